@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
+#include <errno.h>
+#include <perfvet/clock.h>
+#include <perfvet/parse.h>
+#include <perfvet/trouble.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* strtoull() alone would take spaces and a minus sign. */
+static bool take_digits(const char **text, int base, u64 *value)
+{
+	char *end;
+
+	if (!(base == 16 ? isxdigit((u8) * *text) : isdigit((u8) * *text)))
+		return false;
+	errno = 0;
+	*value = strtoull(*text, &end, base);
+	*text = end;
+	return !errno;
+}
+
+bool try_parse_number(const char *text, u64 *value)
+{
+	u64 exponent;
+
+	if (!strncasecmp(text, "0x", 2))
+		return take_digits(&text, 16, value) && !*text;
+	if (!take_digits(&text, 10, value))
+		return false;
+	if (*text != 'e')
+		return !*text;
+	text++;
+	if (!take_digits(&text, 10, &exponent) || *text || exponent > 19)
+		return false;
+	while (exponent--)
+		if (__builtin_mul_overflow(*value, 10, value))
+			return false;
+	return true;
+}
+
+u64 parse_number(const char *what, const char *text, u64 min, u64 max)
+{
+	u64 value;
+
+	if (!try_parse_number(text, &value) || value < min || value > max)
+		broken("%s: '%s' is not a whole number from %llu to %llu", what, text, min, max);
+	return value;
+}
+
+u64 parse_duration(const char *what, const char *text)
+{
+	static const struct {
+		const char *suffix;
+		u64 nanoseconds;
+	} units[] = {
+		{ "", SECOND },	      { "ms", MILLISECOND },  { "s", SECOND },
+		{ "m", 60 * SECOND }, { "h", 3600 * SECOND }, { "d", 86400 * SECOND },
+	};
+	char *suffix;
+	double amount = strtod(text, &suffix);
+
+	for (size_t i = 0; isdigit((u8)*text) && i < ARRAY_SIZE(units); i++) {
+		double nanoseconds = amount * units[i].nanoseconds;
+
+		if (!strcmp(suffix, units[i].suffix) && nanoseconds >= 1 && nanoseconds < 0x1p62)
+			return nanoseconds;
+	}
+	broken("%s: '%s' is not a positive time such as 250ms, 30s, 10m or 2h", what, text);
+}
+
+bool try_parse_cpu_list(const char *text, cpu_set_t *cpus)
+{
+	CPU_ZERO(cpus);
+	do {
+		u64 first, last;
+
+		if (!take_digits(&text, 10, &first))
+			return false;
+		last = first;
+		if (*text == '-') {
+			text++;
+			if (!take_digits(&text, 10, &last))
+				return false;
+		}
+		if (last < first || last >= CPU_SETSIZE)
+			return false;
+		while (first <= last) {
+			CPU_SET(first, cpus);
+			first++;
+		}
+	} while (*text++ == ',');
+	return !text[-1];
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Clocks, in nanoseconds. */
+#ifndef PERFVET_CLOCK_H
+#define PERFVET_CLOCK_H
+
+#include <perfvet/base.h>
+#include <time.h>
+
+#define MICROSECOND 1000ULL
+#define MILLISECOND 1000000ULL
+#define SECOND 1000000000ULL
+
+u64 clock_read(clockid_t clock);
+/* CLOCK_MONOTONIC. */
+u64 clock_now(void);
+struct timespec clock_timespec(u64 nanoseconds);
+void clock_sleep(u64 nanoseconds);
+
+#endif

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Subcommands. Each file in harness/cli/ declares one with COMMAND(); main() finds it. */
+#ifndef PERFVET_COMMAND_H
+#define PERFVET_COMMAND_H
+
+#include <getopt.h>
+#include <perfvet/base.h>
+
+enum exit_code {
+	EXIT_PASSED = 0,
+	EXIT_WRONG_VALUE = 1,
+	EXIT_TROUBLE = 2,
+	EXIT_NOTHING_RAN = 4,
+};
+
+struct command {
+	const char *name;
+	int (*main)(int argc, char **argv); /* argv[0] is the subcommand's name */
+	const char *summary; /* NULL hides the command: it is a program that checks exec */
+	const char *usage;   /* what follows the name in --help: arguments, then the options */
+};
+
+#define COMMAND(identifier, ...)                                                                 \
+	static const struct command identifier##_command = { .name = #identifier, __VA_ARGS__ }; \
+	static const struct command *const identifier##_command_entry                            \
+		__attribute__((used, section("perfvet_commands"))) = &identifier##_command
+
+/*
+ * getopt_long() that answers -h and --help, and refuses an unknown option or a missing value.
+ * Start `letters` with '+' to stop at the first argument that is not an option.
+ */
+int command_option(int argc, char **argv, const char *letters, const struct option *options);
+
+#endif

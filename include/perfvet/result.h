@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What a check found. Plain data without pointers, since it crosses from process to process. */
+#ifndef PERFVET_RESULT_H
+#define PERFVET_RESULT_H
+
+#include <perfvet/base.h>
+
+/* From best to worst. */
+enum verdict {
+	VERDICT_SKIP,
+	VERDICT_PASS,
+	VERDICT_KNOWN,
+	VERDICT_ERROR,
+	VERDICT_FAIL,
+	VERDICTS,
+};
+
+#define NO_LIMIT INT64_MAX
+
+struct range {
+	s64 min;
+	s64 max; /* inclusive; NO_LIMIT for none */
+};
+
+struct measurement {
+	char what[96];
+	char event[64];
+	s64 observed;
+	struct range expected;
+	bool ok;
+	bool control;	     /* taken where a known defect cannot strike */
+	bool advisory;	     /* the expectation is only inferred, so it cannot fail a machine */
+	char known[32];	     /* the defect whose signature this wrong value has */
+	char looks_like[96]; /* a diagnosis of a wrong value */
+	char workload[32];
+	int cpu; /* -1 if it is not about one CPU */
+};
+
+/* One run of one check. */
+struct outcome {
+	enum verdict verdict;
+	char reason[256];
+	char remedy[256];
+	char known[64]; /* the name of the defect or the waiver */
+	u64 seed;
+	u64 nanoseconds;
+	u64 compared; /* all comparisons made; of the right ones only the first are kept */
+	size_t measurement_count;
+	struct measurement *measurements; /* owned; the only pointer, set by the runner */
+};
+
+/* All runs of one check id. */
+struct result {
+	char *id;
+	struct outcome outcome; /* of the first run with the worst verdict */
+	u64 tally[VERDICTS];
+};
+
+const char *verdict_name(enum verdict verdict);
+
+#endif

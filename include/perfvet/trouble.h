@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Ways to give up. In a subcommand each prints its message and exits with 2. In a check the
+ * runner turns it into a verdict, so library code need not know where it runs.
+ */
+#ifndef PERFVET_TROUBLE_H
+#define PERFVET_TROUBLE_H
+
+#include <perfvet/base.h>
+
+enum trouble {
+	TROUBLE_BROKEN,	     /* bad input, or perfvet could not do its work: `error` */
+	TROUBLE_UNAVAILABLE, /* this host lacks something: `skip` */
+	TROUBLE_GARBLED,     /* the kernel broke its interface: `fail` */
+};
+
+/* Formats may use %m. */
+NORETURN void broken(const char *format, ...) PRINTF_LIKE(1, 2);
+NORETURN void garbled(const char *format, ...) PRINTF_LIKE(1, 2);
+/* Keep the reason short and free of numbers that vary: TAP consumers make it part of a name. */
+NORETURN void unavailable(const char *reason, const char *remedy);
+
+/* A handler must not return. */
+typedef void trouble_handler(enum trouble kind, const char *message, const char *remedy);
+void trouble_set_handler(trouble_handler *handler);
+
+/* Evaluates a call that returns a negative number and sets errno on failure. */
+#define MUST(call)                               \
+	({                                       \
+		__auto_type must_value = (call); \
+		if (must_value < 0)              \
+			broken("%s: %m", #call); \
+		must_value;                      \
+	})
+
+#endif

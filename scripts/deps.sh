@@ -1,0 +1,90 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# Usage: deps.sh install|verify GOAL...
+# Finds the rows of packages.txt that the goals need and this machine lacks, then installs or
+# names them.
+set -euo pipefail
+
+here=$(dirname "$0")
+action=$1
+shift
+goals=" $* "
+
+has_library() {
+	[[ $($1 -print-file-name="$2" 2>/dev/null) == /* ]]
+}
+
+present() {
+	local name=${1#*:}
+	case $1 in
+	program:*) PATH=$PATH:/usr/sbin:/sbin command -v "$name" >/dev/null ;;
+	library:*) has_library "${CC:-gcc}" "$name" ;;
+	arm64-library:*) has_library aarch64-linux-gnu-gcc "$name" ;;
+	python:*) /usr/bin/python3 -c "import $name" 2>/dev/null ;;
+	file:*) compgen -G "$name" >/dev/null ;;
+	kernel-headers) "$here/kernel-headers.sh" --available ;;
+	*)
+		echo "packages.txt: unknown probe '$1'" >&2
+		exit 2
+		;;
+	esac
+}
+
+wanted() {
+	local goal
+	for goal in ${1//,/ }; do
+		[[ $goals == *" $goal "* ]] && return 0
+	done
+	return 1
+}
+
+as_root() {
+	if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# Releases differ in which kernel source they carry: take the newest if 6.12 is not among them.
+debian_name() {
+	if [[ $1 == linux-source-* ]] && ! apt-cache show "$1" >/dev/null 2>&1; then
+		apt-cache pkgnames linux-source- | sort -V | tail -n 1
+	elif [[ $1 == linux-perf ]] && ! apt-cache show "$1" >/dev/null 2>&1; then
+		echo linux-tools-generic
+	else
+		echo "$1"
+	fi
+}
+
+install_debian() {
+	local package packages=()
+	if [[ ${debian[*]} == *:arm64* ]]; then
+		as_root dpkg --add-architecture arm64
+	fi
+	as_root apt-get update -qq
+	for package in "${debian[@]}"; do
+		packages+=("$(debian_name "$package")")
+	done
+	as_root env DEBIAN_FRONTEND=noninteractive \
+		apt-get install -y -qq --no-install-recommends "${packages[@]}"
+}
+
+probes=() debian=() fedora=()
+while read -r row_goals probe debian_package fedora_package; do
+	[[ -z $row_goals || $row_goals == '#'* ]] && continue
+	if wanted "$row_goals" && ! present "$probe"; then
+		probes+=("$probe")
+		debian+=("$debian_package")
+		fedora+=("$fedora_package")
+	fi
+done <"$here/packages.txt"
+((${#probes[@]})) || exit 0
+
+if [[ $action == install ]] && command -v apt-get >/dev/null; then
+	install_debian
+	exit 0
+fi
+
+for i in "${!probes[@]}"; do
+	[[ ${fedora[i]} == - ]] && fedora[i]="none, see docs/building.md"
+	echo "missing ${probes[i]#*:}: install ${debian[i]} (Fedora: ${fedora[i]})" >&2
+done
+echo "On Debian and Ubuntu, put 'deps' before the make goal to install these." >&2
+exit 1

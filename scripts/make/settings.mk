@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# The toolchain, the flags and the lists of sources.
+
+VERSION := 0.1.0
+HOST_MACHINE := $(shell uname -m)
+
+ifeq ($(ARCH),)
+MACHINE := $(HOST_MACHINE)
+BUILD ?= build
+else ifeq ($(ARCH),arm64)
+MACHINE := aarch64
+BUILD ?= build/arm64
+ifneq ($(HOST_MACHINE),aarch64)
+CROSS_COMPILE ?= aarch64-linux-gnu-
+endif
+else ifeq ($(ARCH),$(HOST_MACHINE))
+MACHINE := $(HOST_MACHINE)
+BUILD ?= build
+else
+$(error ARCH=$(ARCH) is not supported: leave it out for this machine, or give ARCH=arm64)
+endif
+
+ifeq ($(filter x86_64 aarch64,$(MACHINE)),)
+$(error perfvet has workloads for x86_64 and aarch64, not for $(MACHINE))
+endif
+
+ifeq ($(origin CC),default)
+CC := $(CROSS_COMPILE)gcc
+endif
+ifeq ($(origin LD),default)
+LD := $(CROSS_COMPILE)ld
+endif
+OBJCOPY ?= $(CROSS_COMPILE)objcopy
+# The distribution's Python modules belong to this interpreter, whatever comes first on PATH.
+PYTHON ?= /usr/bin/python3
+
+ifeq ($(MAKELEVEL)$(filter -j%,$(MAKEFLAGS)),0)
+MAKEFLAGS += -j$(shell nproc)
+else ifeq ($(filter -j% --jobserver%,$(MAKEFLAGS)),)
+MAKEFLAGS += -j$(shell nproc)
+endif
+
+KERNEL_HEADERS := $(BUILD)/kernel-headers
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wshadow -Wno-unused-parameter -Wno-missing-field-initializers
+PROJECT_CPPFLAGS := -D_GNU_SOURCE -DPERFVET_VERSION='"$(VERSION)"' -Iinclude \
+	-isystem $(KERNEL_HEADERS)
+# Fixed addresses let a watchpoint outlive exec; frame pointers give known call chains.
+PROJECT_CFLAGS := -std=gnu11 -pthread -fno-pie -fno-omit-frame-pointer $(WARNINGS)
+COMPILE = $(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS)
+LIBRARIES := -lpfm -ljansson -linih -lm
+
+WORKLOAD_SOURCES := $(wildcard workloads/*.c workloads/portable/*.c workloads/$(MACHINE)/*.c)
+HARNESS_SOURCES := $(wildcard harness/*/*.c)
+CHECK_SOURCES := $(filter-out tests/self/%,$(wildcard tests/*/*.c))
+SOURCES := $(WORKLOAD_SOURCES) $(HARNESS_SOURCES) $(CHECK_SOURCES)
+OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
+
+Q := $(if $(V),,@)
+say = $(if $(V),,@printf '  %-7s %s\n' $(1) $(2))

@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""What the self-tests share."""
+import json
+import subprocess
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / "build"
+PERFVET = BUILD / "perfvet"
+
+
+def run(*command, timeout=600, **options):
+    return subprocess.run([str(word) for word in command], capture_output=True, text=True,
+                          timeout=timeout, **options)
+
+
+def perfvet(*arguments, **options):
+    return run(PERFVET, *arguments, **options)
+
+
+def run_checks(*arguments, program=(PERFVET,), **options):
+    """Returns the finished `perfvet run` process and its result file, parsed."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "result.json"
+        Path(folder).chmod(0o777)
+        process = run(*program, "run", "--json", path, *arguments, **options)
+        assert path.exists(), process.stdout + process.stderr
+        return process, json.loads(path.read_text())
+
+
+def by_id(result):
+    return {check["id"]: check for check in result["checks"]}
