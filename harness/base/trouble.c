@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <perfvet/command.h>
 #include <perfvet/trouble.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static trouble_handler *current_handler;
 
@@ -48,4 +50,18 @@ void garbled(const char *format, ...)
 void unavailable(const char *reason, const char *remedy)
 {
 	give_up(TROUBLE_UNAVAILABLE, reason, remedy);
+}
+
+static void report_crash(int signal)
+{
+	broken("crashed with SIG%s", sigabbrev_np(signal));
+}
+
+void trouble_catch_crashes(void)
+{
+	static const int signals[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP };
+	struct sigaction action = { .sa_handler = report_crash, .sa_flags = SA_RESETHAND };
+
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
+		sigaction(signals[i], &action, NULL);
 }

@@ -23,6 +23,8 @@ NORETURN void unavailable(const char *reason, const char *remedy);
 /* A handler must not return. */
 typedef void trouble_handler(enum trouble kind, const char *message, const char *remedy);
 void trouble_set_handler(trouble_handler *handler);
+/* Turns a fatal signal in this process and those that it forks into broken(). */
+void trouble_catch_crashes(void);
 
 /* Evaluates a call that returns a negative number and sets errno on failure. */
 #define MUST(call)                               \

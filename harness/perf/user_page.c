@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <perfvet/user_page.h>
+
+#include "registers.h"
+
+/* A retry needs the kernel to write the page during a read of a few dozen instructions. */
+#define MAX_TRIES 1000000
+
+s64 sign_extend(u64 value, unsigned int width)
+{
+	return (s64)(value << (64 - width)) >> (64 - width);
+}
+
+u64 cycles_to_nanoseconds(u64 cycles, u32 mult, u16 shift)
+{
+	return (unsigned __int128)cycles * mult >> (shift & 63);
+}
+
+static void read_times(struct page_view *view, const volatile struct perf_event_mmap_page *page)
+{
+	u64 cycles, nanoseconds;
+
+	view->enabled = page->time_enabled;
+	view->running = page->time_running;
+	view->has_time = page->cap_user_time;
+	view->has_time_zero = page->cap_user_time_zero;
+	if (!view->has_time && !view->has_time_zero)
+		return;
+	cycles = read_timestamp();
+	if (page->cap_user_time_short)
+		cycles = page->time_cycles + ((cycles - page->time_cycles) & page->time_mask);
+	nanoseconds = cycles_to_nanoseconds(cycles, page->time_mult, page->time_shift);
+	view->since_written = page->time_offset + nanoseconds;
+	view->timestamp = page->time_zero + nanoseconds;
+}
+
+static void read_count(struct page_view *view, const volatile struct perf_event_mmap_page *page)
+{
+	view->index = page->index;
+	view->offset = page->offset;
+	view->width = page->pmc_width;
+	view->count = view->offset;
+	view->direct = page->cap_user_rdpmc && view->index;
+	if (!view->direct)
+		return;
+	if (view->width < 1 || view->width > 64)
+		garbled("the user page gives a counter width of %u", view->width);
+	view->count += sign_extend(read_counter(view->index - 1), view->width);
+}
+
+struct page_view user_page_read(const struct perf_event_mmap_page *page)
+{
+	for (int tries = 0; tries < MAX_TRIES; tries++) {
+		struct page_view view = { .lock = __atomic_load_n(&page->lock, __ATOMIC_ACQUIRE) };
+
+		/* Odd while another CPU is writing. */
+		if (view.lock % 2)
+			continue;
+		read_times(&view, page);
+		read_count(&view, page);
+		__atomic_thread_fence(__ATOMIC_ACQUIRE);
+		if (__atomic_load_n(&page->lock, __ATOMIC_RELAXED) == view.lock)
+			return view;
+	}
+	garbled("the user page's lock did not settle in %d tries", MAX_TRIES);
+}
+
+void user_page_request_direct(struct perf_event_attr *attr)
+{
+	attr->config1 |= DIRECT_READ_REQUEST;
+}

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <perfvet/clock.h>
+#include <perfvet/trouble.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "arena.h"
+
+/* Above the program and its heap, below all that the kernel places, with 39 address bits too. */
+#define ARENA_ADDRESS ((void *)0x1000000000)
+
+static struct arena *arena;
+static __thread struct task *current;
+
+struct arena *arena_rejoin(int fd)
+{
+	arena = mmap(ARENA_ADDRESS, sizeof(*arena), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (arena != ARENA_ADDRESS)
+		broken("cannot map the tasks' memory at %p: %m", ARENA_ADDRESS);
+	return arena;
+}
+
+struct arena *arena_get(void)
+{
+	int fd;
+
+	if (arena)
+		return arena;
+	fd = memfd_create("perfvet-tasks", 0);
+	if (fd < 0 && errno == EMFILE)
+		unavailable("too few file descriptors", "raise the limit: ulimit -n");
+	if (fd < 0 || ftruncate(fd, sizeof(*arena)))
+		broken("cannot create the tasks' memory: %m");
+	arena_rejoin(fd);
+	arena->fd = fd;
+	arena->task_count = 1;
+	arena->tasks[0].process = &arena->tasks[0];
+	MUST(sched_getaffinity(0, sizeof(arena->cpus_used), &arena->cpus_used));
+	/* So that the monitor can wait for a task whose parent has gone. */
+	MUST(prctl(PR_SET_CHILD_SUBREAPER, 1));
+	task_become(&arena->tasks[0]);
+	return arena;
+}
+
+void task_become(struct task *task)
+{
+	current = task;
+	task->pid = getpid();
+	task->tid = gettid();
+}
+
+struct task *task_self(void)
+{
+	arena_get();
+	return current;
+}
+
+size_t task_count(void)
+{
+	return arena_get()->task_count;
+}
+
+struct task *task_at(size_t index)
+{
+	return &arena_get()->tasks[index];
+}
+
+void futex_await(u32 *word, u32 value)
+{
+	u32 seen;
+
+	while ((seen = __atomic_load_n(word, __ATOMIC_ACQUIRE)) != value)
+		syscall(SYS_futex, word, FUTEX_WAIT, seen, NULL);
+	current->usage.steps++;
+}
+
+void futex_post(u32 *word, u32 value)
+{
+	__atomic_store_n(word, value, __ATOMIC_RELEASE);
+	syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX);
+}
+
+void task_poll_pause(void)
+{
+	current->usage.steps++;
+	clock_sleep(100 * MICROSECOND);
+}

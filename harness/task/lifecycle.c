@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Fork, threads, exec and exit. */
+#include <errno.h>
+#include <perfvet/command.h>
+#include <perfvet/parse.h>
+#include <perfvet/trouble.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "arena.h"
+
+#define THREAD_STACK_SIZE (256 << 10)
+/* Between a task's last look at getrusage() and its end: a page of code, one of stack, a spare. */
+#define EXIT_FAULTS 3
+
+static NORETURN void cannot_start(int error)
+{
+	if (error == EAGAIN)
+		unavailable("too few tasks allowed", "raise ulimit -u, or the cgroup's pids.max");
+	broken("cannot start a task: %s", strerror(error));
+}
+
+static void *begin(void *task)
+{
+	task_become(task);
+	task_serve(task);
+}
+
+static void fork_here(void *argument)
+{
+	struct task *child = *(struct task **)argument;
+	pid_t pid = fork();
+
+	if (pid < 0)
+		cannot_start(errno);
+	if (!pid)
+		begin(child);
+}
+
+static void start_thread_here(void *argument)
+{
+	struct task *child = *(struct task **)argument;
+	pthread_attr_t attr;
+	int error;
+
+	pthread_attr_init(&attr);
+	pthread_attr_setstacksize(&attr, THREAD_STACK_SIZE);
+	error = pthread_create(&child->thread, &attr, begin, child);
+	pthread_attr_destroy(&attr);
+	if (error)
+		cannot_start(error);
+}
+
+static struct task *start(struct task *parent, bool thread)
+{
+	struct arena *arena = arena_get();
+	struct task *child;
+
+	if (arena->task_count == MAX_TASKS)
+		broken("more than %d tasks", MAX_TASKS);
+	child = &arena->tasks[arena->task_count++];
+	child->parent = parent;
+	child->process = thread ? parent->process : child;
+	child->usage.starts = 1;
+	task_run(parent, thread ? start_thread_here : fork_here, &child, sizeof(struct task *));
+	task_wait(child);
+	return child;
+}
+
+struct task *task_fork(struct task *parent)
+{
+	return start(parent, false);
+}
+
+struct task *task_thread(struct task *parent)
+{
+	return start(parent, true);
+}
+
+static void exec_here(void *unused)
+{
+	struct arena *arena = arena_get();
+	char fd[16], index[24];
+
+	snprintf(fd, sizeof(fd), "%d", arena->fd);
+	snprintf(index, sizeof(index), "%td", task_self() - arena->tasks);
+	task_self()->usage.execs++;
+	/* No environment: the C library's start-up would take longer with each variable. */
+	execle("/proc/self/exe", "perfvet", "resume_task", fd, index, NULL, (char *[]){ NULL });
+	broken("cannot exec /proc/self/exe: %m");
+}
+
+void task_exec(struct task *task)
+{
+	task_start(task, exec_here, NULL, 0);
+	task_wait(task);
+}
+
+/* After exec the way to the verdict is gone, so the monitor must not wait on. */
+static void abort_monitor(enum trouble kind, const char *message, const char *remedy)
+{
+	fprintf(stderr, "after exec: %s\n", message);
+	kill(task_at(0)->pid, SIGKILL);
+	_exit(EXIT_TROUBLE);
+}
+
+static int resume_task(int argc, char **argv)
+{
+	struct task *task;
+
+	if (argc != 3)
+		broken("resume_task is for perfvet's own use");
+	arena_rejoin(parse_number("descriptor", argv[1], 0, INT32_MAX));
+	task = task_at(parse_number("task", argv[2], 1, MAX_TASKS - 1));
+	trouble_set_handler(abort_monitor);
+	trouble_catch_crashes();
+	task_become(task);
+	task_serve(task);
+}
+
+COMMAND(resume_task, .main = resume_task);
+
+static void exit_here(void *unused)
+{
+	struct task *self = task_self();
+
+	task_account();
+	self->usage.faults += EXIT_FAULTS;
+	/* Not pthread_exit(): it would unwind the stack, which costs more than some work does. */
+	syscall(self->process == self ? SYS_exit_group : SYS_exit, 0);
+}
+
+static void reap_here(void *argument)
+{
+	pid_t pid = *(pid_t *)argument;
+	int status;
+
+	MUST(TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)));
+	if (status)
+		broken("task %d ended with wait status %#x", pid, status);
+}
+
+static void join_here(void *argument)
+{
+	pthread_join(*(pthread_t *)argument, NULL);
+}
+
+void task_exit(struct task *task)
+{
+	struct task *reaper = task->parent->process;
+
+	task_start(task, exit_here, NULL, 0);
+	task->exited = true;
+	if (task->process != task) {
+		task_run(task->process, join_here, &task->thread, sizeof(task->thread));
+		/* A join returns before the kernel has ended the thread's events. */
+		while (!tgkill(task->pid, task->tid, 0))
+			task_poll_pause();
+		return;
+	}
+	task_run(reaper->exited ? task_self() : reaper, reap_here, &task->pid, sizeof(task->pid));
+	for (size_t i = 0; i < task_count(); i++)
+		task_at(i)->exited |= task_at(i)->process == task;
+}

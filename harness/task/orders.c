@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Giving a task an order, and waiting for it. */
+#include <perfvet/trouble.h>
+#include <string.h>
+
+#include "arena.h"
+
+void task_serve(struct task *task)
+{
+	for (;;) {
+		task_account();
+		futex_post(&task->state, TASK_IDLE);
+		futex_await(&task->state, TASK_BUSY);
+		task->function(task->argument);
+	}
+}
+
+void task_start(struct task *task, task_function *function, const void *argument, size_t size)
+{
+	if (size > sizeof(task->argument))
+		broken("an order's argument has %zu bytes, more than a task takes", size);
+	if (task->exited || task->state != TASK_IDLE)
+		broken("task %d cannot take an order", task->tid);
+	task->function = function;
+	if (size)
+		memcpy(task->argument, argument, size);
+	futex_post(&task->state, TASK_BUSY);
+}
+
+void *task_wait(struct task *task)
+{
+	futex_await(&task->state, TASK_IDLE);
+	return task->argument;
+}
+
+void task_run(struct task *task, task_function *function, void *argument, size_t size)
+{
+	if (task == task_self()) {
+		function(argument);
+		return;
+	}
+	task_start(task, function, argument, size);
+	task_wait(task);
+	if (size)
+		memcpy(argument, task->argument, size);
+}
+
+struct rotation {
+	struct task *next;
+	u64 rounds;
+	task_function *function;
+	_Alignas(16) char argument[TASK_ARGUMENT_SIZE - 32];
+};
+
+static void rotate(void *argument)
+{
+	struct rotation *rotation = argument;
+	struct task *self = task_self();
+
+	for (u64 round = 0; round < rotation->rounds; round++) {
+		futex_await(&self->turn, 1);
+		self->turn = 0;
+		rotation->function(rotation->argument);
+		futex_post(&rotation->next->turn, 1);
+	}
+}
+
+void task_take_turns(const struct turn *turns, size_t count, u64 rounds)
+{
+	struct rotation own = {};
+
+	for (size_t i = 0; i < count; i++)
+		turns[i].task->turn = 0;
+	for (size_t i = 0; i < count; i++) {
+		struct rotation rotation = { turns[(i + 1) % count].task, rounds,
+					     turns[i].function };
+
+		if (turns[i].size > sizeof(rotation.argument))
+			broken("a turn's argument is too large");
+		memcpy(rotation.argument, turns[i].argument, turns[i].size);
+		if (turns[i].task == task_self())
+			own = rotation;
+		else
+			task_start(turns[i].task, rotate, &rotation, sizeof(rotation));
+	}
+	futex_post(&turns[0].task->turn, 1);
+	rotate(&own);
+	/* The last one ends last, so the monitor wakes just once. */
+	for (size_t i = count; i--;)
+		if (turns[i].task != task_self())
+			task_wait(turns[i].task);
+}

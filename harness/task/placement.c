@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Where a task runs, and whether it does. */
+#include <perfvet/sysfile.h>
+#include <perfvet/trouble.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "arena.h"
+
+static void pin_here(void *argument)
+{
+	int cpu = *(int *)argument;
+	cpu_set_t only;
+
+	CPU_ZERO(&only);
+	CPU_SET(cpu, &only);
+	if (sched_setaffinity(0, sizeof(only), &only))
+		broken("cannot move to CPU %d: %m", cpu);
+	if (sched_getcpu() != cpu)
+		broken("moved to CPU %d, but runs on %d", cpu, sched_getcpu());
+}
+
+void task_pin(struct task *task, int cpu)
+{
+	struct arena *arena = arena_get();
+
+	task_run(task, pin_here, &cpu, sizeof(cpu));
+	if (arena->task_count == 1)
+		CPU_ZERO(&arena->cpus_used);
+	CPU_SET(cpu, &arena->cpus_used);
+}
+
+unsigned int task_cpus_used(void)
+{
+	return CPU_COUNT(&arena_get()->cpus_used);
+}
+
+/*
+ * The state in /proc/PID/stat changes before the task leaves the CPU. The kernel answers
+ * /proc/PID/syscall only once it has left, and says "running" until then.
+ */
+static bool is_asleep(const struct task *task)
+{
+	char *text = sysfile_read("/proc/%d/task/%d/syscall", task->pid, task->tid);
+	bool asleep;
+
+	if (!text)
+		unavailable("cannot see whether a task sleeps",
+			    "mount /proc, and allow ptrace of one's own children");
+	asleep = strcmp(text, "running") != 0;
+	free(text);
+	return asleep;
+}
+
+void task_wait_asleep(const struct task *task)
+{
+	while (!is_asleep(task))
+		task_poll_pause();
+}

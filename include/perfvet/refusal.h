@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Why the kernel refuses an event, and what the user can do about it. */
+#ifndef PERFVET_REFUSAL_H
+#define PERFVET_REFUSAL_H
+
+#include <linux/perf_event.h>
+#include <perfvet/base.h>
+
+struct refusal {
+	const char *reason; /* NULL if the host is not to blame */
+	const char *remedy;
+};
+
+struct refusal refusal_explain(const struct perf_event_attr *attr, int error);
+
+#endif

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The mapping of an event: its user page, and the ring buffer behind it. */
+#ifndef PERFVET_RING_H
+#define PERFVET_RING_H
+
+#include <perfvet/event.h>
+#include <perfvet/record.h>
+
+struct ring {
+	struct perf_event_mmap_page *page;
+	char *data;
+	size_t size; /* of the data, a power of two; 0 with only the user page */
+	u64 head; /* the last one seen */
+	u64 tail;
+	struct perf_event_attr attr; /* every event that writes here must share its layout */
+	u64 *copy; /* the record last returned */
+};
+
+/* NULL with errno set if the kernel refuses. `pages` excludes the user page. */
+struct ring *ring_try_map(const struct event *event, size_t pages, int protection);
+struct ring *ring_map(const struct event *event, size_t pages);
+void ring_unmap(struct ring *ring);
+
+/*
+ * Takes the next record, which is valid until the next call. False if there is none.
+ * Ends in garbled() if the buffer or the record is malformed.
+ */
+bool ring_next(struct ring *ring, struct record *record);
+
+#define for_each_record(ring, name) for (struct record name; ring_next(ring, &(name));)
+
+#endif

@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A tree of processes and threads that do as they are told. The process that first calls one of
+ * these functions is the monitor: it gives the orders, and is itself task_self(). Between orders
+ * a task sleeps on a futex, so each step happens in exactly the order that it is written.
+ */
+#ifndef PERFVET_TASK_H
+#define PERFVET_TASK_H
+
+#include <perfvet/base.h>
+#include <pthread.h>
+#include <sys/types.h>
+
+#define MAX_TASKS 1280
+#define TASK_ARGUMENT_SIZE 256
+
+/* What a task has done, from sources other than perf. It bounds what a meter may add. */
+struct task_usage {
+	u64 starts; /* 1 for a task that was started */
+	u64 steps; /* rendezvous */
+	u64 execs;
+	u64 faults; /* from getrusage() */
+	u64 work_faults; /* those that were work */
+	u64 work_time; /* nanoseconds of work on task-clock */
+};
+
+typedef void task_function(void *argument);
+
+/* Lives in memory that all tasks share at one address, even after exec. */
+struct task {
+	pid_t pid, tid;
+	struct task *parent;
+	struct task *process; /* the leader of its thread group */
+	bool exited;
+	struct task_usage usage;
+
+	/* The mailbox. */
+	u32 state;
+	u32 turn;
+	task_function *function;
+	_Alignas(16) char argument[TASK_ARGUMENT_SIZE];
+	u64 faults_seen;
+	pthread_t thread;
+};
+
+/* The calling task. */
+struct task *task_self(void);
+size_t task_count(void);
+struct task *task_at(size_t index);
+
+/* Each returns once the new task is ready for orders. It inherits its parent's CPUs. */
+struct task *task_fork(struct task *parent);
+struct task *task_thread(struct task *parent);
+/* Has a single-threaded process exec perfvet, and take orders again. */
+void task_exec(struct task *task);
+/* Returns once the kernel is done with the task's events. A process takes its threads along. */
+void task_exit(struct task *task);
+
+/*
+ * Has the task call function() on a copy of the argument, which task_run() copies back.
+ * Pointers in it must lead to static data or to memory that the task shares.
+ */
+void task_run(struct task *task, task_function *function, void *argument, size_t size);
+/* The same in two halves, for tasks that run at once. task_wait() returns the task's copy. */
+void task_start(struct task *task, task_function *function, const void *argument, size_t size);
+void *task_wait(struct task *task);
+
+/* A side in task_take_turns(). */
+struct turn {
+	struct task *task;
+	task_function *function;
+	const void *argument;
+	size_t size;
+};
+
+/* The tasks call their functions in rotation, each waking the next. One may be the monitor. */
+void task_take_turns(const struct turn *turns, size_t count, u64 rounds);
+
+/* Moves the task, and makes sure that it got there. */
+void task_pin(struct task *task, int cpu);
+/* How many CPUs the tasks have been allowed on since the monitor pinned itself. */
+unsigned int task_cpus_used(void);
+/* Returns once the task has left the CPU and will stay off it until its next order. */
+void task_wait_asleep(const struct task *task);
+
+/* A task's usage, or with NULL the sum over all, since the start or the last restart. */
+struct task_usage task_usage(const struct task *task);
+void task_usage_restart(void);
+
+#endif
