@@ -45,6 +45,9 @@ struct manifest {
 	u64 branches[BRANCH_KINDS];
 	u64 operations;	  /* instructions of the workload's class */
 	u64 vector_setup; /* other vector instructions; the same for every N */
+	u64 coin_tosses;  /* conditional branches that no predictor can foresee */
+	u64 system_calls; /* not in `branches`, though x86 counts each as a far branch */
+	u64 page_faults;  /* on the workload's own fresh pages */
 };
 
 struct workload {
@@ -53,6 +56,9 @@ struct workload {
 	const char *extension; /* what the CPU must have; NULL for nothing */
 	const void *address;   /* the watched word or the marked function, if there is one */
 	void (*run)(u64 n);
+	const void *run_end;  /* the first byte after the code of `run` */
+	const char *mnemonic; /* of the class's instruction; NULL for OP_NONE */
+	bool scalable; /* SVE: `class.width` is the vector length, which workload_run() sets */
 	struct manifest (*manifest)(const struct workload *workload, u64 n);
 };
 
@@ -74,5 +80,7 @@ const char *workload_missing(const struct workload *workload);
 void workload_run(const struct workload *workload, u64 n);
 struct manifest workload_manifest(const struct workload *workload, u64 n);
 u64 manifest_branches(const struct manifest *manifest);
+/* "taken", "not_taken" and so on. */
+const char *branch_kind_name(enum branch_kind kind);
 
 #endif
