@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Reads a guest's console, on which its init, perfvet's journal and the kernel all speak.
+
+All three go through printk, which keeps lines whole and in order. guest/report.h lists what init
+says.
+"""
+import base64
+import re
+import zlib
+from collections.abc import Callable
+
+from .host import LabError
+from .job import Incident, Outcome
+
+PREFIX = re.compile(r"^(\[[^\]]*\] ?)*")
+JOURNAL = re.compile(r"perfvet: (start|end) (\S+) ?(\S*)")
+PANIC = re.compile(r"Kernel panic - not syncing")
+WARNING = re.compile(r"WARNING: |BUG: |kernel BUG at|Oops|Internal error: |Unable to handle kernel"
+                     r"|general protection fault|UBSAN: |INFO: task .* blocked|detected stall")
+
+Listener = Callable[[int, bytes], None]  # takes a descriptor, 1 or 2, and what was written to it
+
+
+class Console:
+    def __init__(self, listener: Listener | None = None) -> None:
+        self.listener = listener
+        self.ready = False
+        self.done = False
+        self.panicked = False
+        self.boot = Outcome()  # what happened before the first step
+        self.steps: list[Outcome] = []
+        self.running: list[str] = []
+        self.log: list[str] = []
+        self.progress = 0  # grows whenever a step or a check starts or ends, or data arrives
+        self._packed = bytearray()
+
+    @property
+    def current(self) -> Outcome:
+        return self.steps[-1] if self.steps else self.boot
+
+    def note(self, kind: str, text: str) -> None:
+        self.current.incidents.append(Incident(kind, text, tuple(self.running)))
+
+    def feed(self, line: str) -> None:
+        line = line.rstrip("\r\n")
+        message = PREFIX.sub("", line)
+        # Not anchored: a kernel message that lacks its newline may come first.
+        _, from_init, report = message.partition("perfvet-init: ")
+        verb, _, rest = report.partition(" ")
+        if verb not in ("1", "2", "data"):
+            self.log.append(line)
+        if from_init:
+            self.progress += 1
+            try:
+                self._follow_init(verb, rest)
+            except (ValueError, zlib.error) as error:
+                raise LabError(f"the guest's console lost data ({error})") from error
+        elif entry := JOURNAL.search(message):
+            self.progress += 1
+            self._follow_journal(*entry.groups())
+        elif PANIC.search(message):
+            self.panicked = True
+            self.note("panic", message)
+        elif WARNING.search(message):
+            self.note("warning", message)
+
+    def _follow_journal(self, verb: str, check: str, verdict: str) -> None:
+        if verb == "start":
+            self.running.append(check)
+        elif check in self.running:
+            self.running.remove(check)
+            self.current.verdicts[check] = verdict
+
+    def _follow_init(self, verb: str, rest: str) -> None:
+        if verb == "ready":
+            self.ready = True
+        elif verb == "step":
+            self.steps.append(Outcome())
+            self.running.clear()
+        elif verb in ("1", "2"):
+            data = base64.b64decode(rest, validate=True)
+            self.current.output += data
+            self.log += [f"| {text}" for text in data.decode(errors="replace").splitlines()]
+            if self.listener:
+                self.listener(int(verb), data)
+        elif verb == "data":
+            self._packed += base64.b64decode(rest, validate=True)
+        elif verb == "file":
+            self.current.files[rest] = zlib.decompress(self._packed)
+            self._packed.clear()
+        elif verb == "status":
+            self.current.status = int(rest)
+        elif verb == "done":
+            self.done = True
+        elif verb == "failed":
+            raise LabError(f"in the guest: {rest}")

@@ -1,0 +1,144 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Boots a kernel in QEMU, has it take some steps, and sees to it that QEMU ends."""
+import json
+import os
+import select
+import subprocess
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path, PurePosixPath
+
+from . import userland
+from .arch import Arch
+from .console import Console, Listener
+from .host import LabError, cache_folder, require
+from .job import Step
+
+PERFVET = "/usr/bin/perfvet"
+BOOT_LIMIT = 180
+# The log buffer carries the guest's output too, hence its size and the lifted rate limit.
+KERNEL_ARGUMENTS = ("panic=-1 loglevel=7 printk.devkmsg=on log_buf_len=4M no_timer_check "
+                    "mitigations=off cryptomgr.notests")
+
+
+class BootError(LabError):
+    """The kernel never got as far as init."""
+
+
+@dataclass(frozen=True)
+class Guest:
+    image: Path
+    arch: Arch
+    perfvet: Path
+    emulated: bool = True
+    cpus: int | None = None
+    memory: int = 1024
+    append: str = ""
+    time_limit: float = 3600
+    hang_limit: float | None = 300
+    console_log: Path | None = None
+
+    def qemu_command(self, initramfs: Path) -> list[str]:
+        arch = self.arch
+        cpus = self.cpus or (arch.emulated_cpus if self.emulated else
+                             min(4, len(os.sched_getaffinity(0))))
+        # The kernel hands NAME=VALUE on to init's environment.
+        arguments = f"console={arch.console} {KERNEL_ARGUMENTS}" + (
+            " PERFVET_EMULATED=1" if self.emulated else "")
+        return [require(f"qemu-system-{arch.machine}"),
+                *(("-accel", "tcg", *arch.emulated) if self.emulated else
+                  ("-accel", "kvm", *arch.accelerated)),
+                "-smp", str(cpus), "-m", str(self.memory), "-display", "none", "-nodefaults",
+                "-no-user-config", "-no-reboot", "-serial", "stdio", "-kernel", str(self.image),
+                "-initrd", str(initramfs), "-append", f"{arguments} {self.append}".strip()]
+
+    def boot(self, steps: Sequence[Step], files: userland.Files | None = None,
+             listener: Listener | None = None) -> "Session":
+        """A panic or a hang is an incident of the last step that began; later ones are left out."""
+        job = json.dumps([asdict(step) for step in steps]).encode()
+        contents: userland.Files = {
+            **{PurePosixPath(step.folder): None for step in steps},
+            PurePosixPath(PERFVET): self.perfvet, PurePosixPath("/job.json"): job, **(files or {})}
+        session = Session(self, Console(listener))
+        with tempfile.TemporaryFile() as initramfs:
+            initramfs.write(userland.initramfs(self.arch, contents))
+            initramfs.flush()
+            # A file without a name cannot be left behind.
+            session.watch(self.qemu_command(Path(f"/dev/fd/{initramfs.fileno()}")),
+                          initramfs.fileno())
+        return session
+
+
+class Session:
+    """One life of a guest."""
+
+    def __init__(self, guest: Guest, console: Console) -> None:
+        self.guest = guest
+        self.console = console
+        self.log_file = guest.console_log
+
+    def save_log(self) -> Path:
+        if not self.log_file:
+            folder = cache_folder() / "logs"
+            folder.mkdir(exist_ok=True)
+            descriptor, name = tempfile.mkstemp(".log", time.strftime("%Y%m%d-%H%M%S-"), folder)
+            os.close(descriptor)
+            self.log_file = Path(name)
+        self.log_file.write_text("".join(f"{line}\n" for line in self.console.log))
+        return self.log_file
+
+    def watch(self, command: list[str], inherited: int) -> None:
+        console = self.console
+        if self.log_file:
+            self.save_log()  # a path that cannot be written is better found now
+        # With setpriv, QEMU dies even when this process is killed outright.
+        with subprocess.Popen([require("setpriv"), "--pdeathsig", "KILL", *command],
+                              stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                              stderr=subprocess.STDOUT, pass_fds=[inherited],
+                              start_new_session=True) as qemu:
+            assert qemu.stdout
+            try:
+                overdue = self._read_console(qemu.stdout.fileno())
+            finally:
+                qemu.kill()
+                if self.log_file:
+                    self.save_log()
+        if not console.ready:
+            causes = [incident.text for incident in console.boot.incidents] or console.log[-3:]
+            raise BootError("\n".join([
+                f"{self.guest.image} did not boot on {self.guest.arch.name}: "
+                f"{overdue or 'QEMU ended before init began'}", *causes,
+                f"The console log is {self.save_log()}"]))
+        if not console.done and not console.panicked:
+            console.note("hang" if overdue else "exit", overdue or console.log[-1])
+
+    def _read_console(self, descriptor: int) -> str | None:
+        """Returns the limit that was overrun, if one was."""
+        console, guest = self.console, self.guest
+        started = progressed = time.monotonic()
+        unfinished = b""
+        while not console.done:
+            limits = [(started + guest.time_limit, f"not finished after {guest.time_limit:g} s")]
+            if not console.ready:
+                limits.append((started + BOOT_LIMIT, f"no sign of init after {BOOT_LIMIT} s"))
+            elif guest.hang_limit:
+                limits.append((progressed + guest.hang_limit,
+                               f"no progress for {guest.hang_limit:g} s"))
+            deadline, overdue = min(limits)
+            left = deadline - time.monotonic()
+            if left <= 0 or not select.select([descriptor], [], [], left)[0]:
+                return overdue
+            data = os.read(descriptor, 1 << 16)
+            *lines, unfinished = (unfinished + (data or b"\n")).split(b"\n")
+            before = console.progress
+            for line in filter(None, lines):
+                console.feed(line.decode(errors="replace"))
+            if console.progress != before:
+                progressed = time.monotonic()
+            if not data:
+                break
+            # QEMU writes byte by byte; waking for each would cost more than the emulation.
+            time.sleep(0.01)
+        return None

@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Builds a kernel source tree with the lab's small configuration."""
+import os
+import subprocess
+from pathlib import Path
+
+from .arch import Arch
+from .host import PACKAGE, LabError, require, say
+
+# The same sources then give the same objects, and an unchanged tree is not linked again.
+REPRODUCIBLE = {
+    "KBUILD_BUILD_TIMESTAMP": "Thu Jan  1 00:00:00 UTC 1970",
+    "KBUILD_BUILD_USER": "perfvet",
+    "KBUILD_BUILD_HOST": "lab",
+    "KBUILD_BUILD_VERSION": "1",
+}
+OUTER_MAKE = ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "MAKEOVERRIDES")
+
+
+class BuildError(LabError):
+    """The tree is at fault, not the workstation."""
+
+
+def configuration(arch: Arch, extra: str = "") -> str:
+    fragments = (PACKAGE / "config" / f"{name}.config" for name in ("common", arch.name))
+    return "".join(fragment.read_text() for fragment in fragments) + extra
+
+
+def is_kernel_tree(tree: Path) -> bool:
+    return (tree / "Kconfig").is_file() and (tree / "kernel/events").is_dir()
+
+
+def make(tree: Path, objects: Path, arch: Arch, *goals: str) -> None:
+    log = objects / "build.log"
+    environment = {name: value for name, value in os.environ.items() if name not in OUTER_MAKE}
+    with log.open("w") as output:
+        status = subprocess.run(
+            ["make", "-s", f"-j{len(os.sched_getaffinity(0))}", f"O={objects}",
+             f"ARCH={arch.name}", f"CROSS_COMPILE={arch.cross_compile}", *goals],
+            cwd=tree, env=environment | REPRODUCIBLE, stdin=subprocess.DEVNULL, stdout=output,
+            stderr=subprocess.STDOUT).returncode
+    if status:
+        last_lines = log.read_text(errors="replace").splitlines()[-20:]
+        raise BuildError("\n".join([f"{tree} does not build; {log} ends:", *last_lines]))
+
+
+def build(tree: Path, objects: Path, arch: Arch, extra_config: str = "") -> Path:
+    """Returns the image. Only what changed since the last build in `objects` is compiled."""
+    for program in ("make", "flex", "bison", "bc", f"{arch.cross_compile}gcc"):
+        require(program)
+    image = objects / arch.image
+    say(f"building {tree} for {arch.name}"
+        + ("" if image.exists() else "; the first time takes some minutes"))
+    objects.mkdir(parents=True, exist_ok=True)
+    wanted = objects / "lab.config"
+    wanted.write_text(configuration(arch, extra_config))
+    # Every time: another commit may have other options.
+    make(tree, objects, arch, f"KCONFIG_ALLCONFIG={wanted}", "allnoconfig")
+    make(tree, objects, arch, image.name)
+    return image

@@ -1,0 +1,109 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The options that subcommands share, and the guest that they describe."""
+import argparse
+import math
+import os
+from pathlib import Path
+
+from . import debian, kbuild
+from .arch import ARCHES, HOST_ARCH, Arch, arch_of_image
+from .guest import Guest
+from .host import LabError, cache_folder, digest, locked, say
+
+
+def seconds(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise ValueError(text)
+    return float(text)
+
+
+def count(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def add_guest_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("the guest")
+    group.add_argument("--arch", choices=ARCHES, help="default: the image's, or this machine's")
+    group.add_argument("--accel", choices=("auto", "kvm", "tcg"), default="auto",
+                       help="tcg is software emulation; auto takes KVM if it can be opened")
+    group.add_argument("--cpus", type=count, metavar="N")
+    group.add_argument("--memory", type=count, default=Guest.memory, metavar="MIB")
+    group.add_argument("--append", default="", metavar="TEXT", help="more kernel arguments")
+    group.add_argument("--perfvet", type=Path, metavar="FILE",
+                       help="the program to carry in (default: this checkout's)")
+    group.add_argument("--time-limit", type=seconds, default=Guest.time_limit, metavar="SECONDS",
+                       help="for the guest's whole life (default: %(default)s)")
+    group.add_argument("--hang-limit", type=seconds, default=Guest.hang_limit, metavar="SECONDS",
+                       help="for silence from the guest (default: %(default)s)")
+    group.add_argument("--console-log", type=Path, metavar="FILE",
+                       help="keep the console here (default: in the cache, after trouble)")
+
+
+def add_tree_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("building a source tree")
+    group.add_argument("--build-dir", type=Path, metavar="DIR", help="default: in the cache")
+    group.add_argument("--config", type=Path, action="append", default=[], metavar="FRAGMENT",
+                       help="kernel options to add to the lab's")
+
+
+def chosen_arch(options: argparse.Namespace) -> Arch:
+    return ARCHES[options.arch] if options.arch else HOST_ARCH
+
+
+def perfvet_for(arch: Arch, given: Path | None) -> Path:
+    if given and not given.is_file():
+        raise LabError(f"--perfvet {given}: no such file")
+    if not given and not arch.perfvet.is_file():
+        make = "make" if arch.native else f"make ARCH={arch.name}"
+        raise LabError(f"{arch.perfvet} is not built: run `{make}`")
+    return given or arch.perfvet
+
+
+def is_emulated(accel: str, arch: Arch) -> bool:
+    if accel == "tcg":
+        return True
+    usable = arch.native and os.access("/dev/kvm", os.R_OK | os.W_OK)
+    if accel == "kvm" and not usable:
+        raise LabError("--accel kvm needs access to /dev/kvm, and a guest of this machine's "
+                       "architecture")
+    return not usable
+
+
+def build_tree(tree: Path, arch: Arch, options: argparse.Namespace) -> Path:
+    tree = tree.resolve()
+    if not kbuild.is_kernel_tree(tree):
+        raise LabError(f"{tree} is not a kernel source tree: it lacks Kconfig or kernel/events")
+    name = f"tree-{arch.name}-{digest(bytes(tree))}"
+    objects = options.build_dir.resolve() if options.build_dir else cache_folder() / name
+    extra = "".join(f"{fragment.read_text()}\n" for fragment in options.config)
+    with locked(name):
+        return kbuild.build(tree, objects, arch, extra)
+
+
+def find_image(kernel: str, arch: Arch, options: argparse.Namespace) -> Path:
+    if Path(kernel).is_dir():
+        return build_tree(Path(kernel), arch, options)
+    if options.config or options.build_dir:
+        raise LabError("--config and --build-dir apply only when --kernel is a source tree")
+    if kernel.startswith("debian:"):
+        return debian.kernel_image(kernel.removeprefix("debian:"), arch)
+    if not Path(kernel).is_file():
+        raise LabError(f"--kernel {kernel}: no such image or source tree")
+    return Path(kernel)
+
+
+def guest_from(options: argparse.Namespace, kernel: str) -> Guest:
+    arch = chosen_arch(options)
+    if Path(kernel).is_file() and (actual := arch_of_image(Path(kernel))):
+        if options.arch and actual != arch:
+            raise LabError(f"{kernel} is a kernel for {actual.name}, not for {arch.name}")
+        arch = actual
+    # What is quickly found wrong comes before a build.
+    perfvet = perfvet_for(arch, options.perfvet)
+    emulated = is_emulated(options.accel, arch)
+    image = find_image(kernel, arch, options)
+    say(f"booting {image} on {arch.name}, " + ("emulated" if emulated else "under KVM"))
+    return Guest(image, arch, perfvet, emulated, options.cpus, options.memory, options.append,
+                 options.time_limit, options.hang_limit, options.console_log)
