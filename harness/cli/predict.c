@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <jansson.h>
+#include <perfvet/command.h>
+#include <perfvet/core_type.h>
+#include <perfvet/parse.h>
+#include <perfvet/prediction.h>
+#include <perfvet/trouble.h>
+#include <stdio.h>
+
+#define MAX_OPS 1000000000000ULL
+/* The manifest of branch.random replays every toss. */
+#define MAX_RANDOM_OPS 1000000000ULL
+
+static void list_cpus(void)
+{
+	for (size_t i = 0; i < cpu_model_count(); i++) {
+		const struct cpu_model *model = cpu_model_at(i);
+
+		if (!model->is_set && cpu_model_named(model->name) == model)
+			printf("%-16s %2zu events, %u counters  %s\n", model->name,
+			       model->event_count, model->counters, model->title);
+	}
+}
+
+static struct prediction expected_reading(const struct model_event *event,
+					  const struct workload *workload, u64 ops)
+{
+	struct prediction prediction = predict(event, workload, ops);
+
+	if (event->speculative)
+		prediction.count.max = NO_LIMIT;
+	return prediction;
+}
+
+static void print_event(const struct model_event *event, struct prediction prediction)
+{
+	struct range count = prediction.count;
+	char reading[48];
+	int length = snprintf(reading, sizeof(reading), "%lld%s", count.min,
+			      count.min == count.max ? "" : "..");
+
+	if (count.min != count.max && count.max != NO_LIMIT)
+		snprintf(reading + length, sizeof(reading) - length, "%lld", count.max);
+	printf("0x%04llx %17s  %-46s %s%s\n", event->config, reading, event->name,
+	       confidence_names[prediction.confidence], event->generic ? " (generic)" : "");
+}
+
+static void print_event_json(const struct cpu_model *model, const struct model_event *event,
+			     struct prediction prediction)
+{
+	struct range count = prediction.count;
+	json_t *line = json_pack(
+		"{ss ss sI sb s{sI so} ss ss? ss? ss ss si si ss?}", "cpu", model->name, "event",
+		event->name, "config", (json_int_t)event->config, "generic", event->generic,
+		"expected", "min", (json_int_t)count.min, "max",
+		count.max == NO_LIMIT ? json_null() : json_integer(count.max), "confidence",
+		confidence_names[prediction.confidence], "source", prediction.source, "role",
+		event->role ? role_names[event->role] : NULL, "unit", event->unit, "when",
+		event->speculative ? "speculative" : "retired", "slots", event->slots,
+		"per_interrupt", event->per_interrupt, "errata", event->errata);
+
+	if (!line)
+		broken("%s: the text of event %s is not UTF-8", model->file, event->name);
+	json_dumpf(line, stdout, 0);
+	putchar('\n');
+	json_decref(line);
+}
+
+static void print_model(const struct cpu_model *model, const struct workload *workload, u64 ops,
+			bool json)
+{
+	if (workload->class.width > model->vector_bits)
+		broken("%s cannot run %s: its vectors have %u bits", model->name, workload->id,
+		       model->vector_bits);
+	for (size_t i = 0; i < model->event_count; i++) {
+		const struct model_event *event = &model->events[i];
+
+		if (json)
+			print_event_json(model, event, expected_reading(event, workload, ops));
+		else
+			print_event(event, expected_reading(event, workload, ops));
+	}
+}
+
+static const struct workload *modelled_workload(const char *id)
+{
+	const struct workload *workload = workload_find(id);
+
+	if (!workload)
+		broken("there is no workload '%s'; see `perfvet workload --list`", id);
+	if (!workload_is_modelled(workload))
+		broken("models predict the fp.*, int.* and branch.* workloads, not %s", id);
+	return workload;
+}
+
+static const struct cpu_model *chosen_model(const char *name)
+{
+	const struct cpu_model *model;
+
+	if (!name && core_type_count() > 1)
+		broken("this host has several kinds of core: choose with --cpu, such as %s or %s",
+		       core_type_at(0)->model->name, core_type_at(1)->model->name);
+	model = name ? cpu_model_named(name) : core_type_at(0)->model;
+	if (!model)
+		broken("there is no model '%s'; see `perfvet predict --list`", name);
+	return model;
+}
+
+static int predict_main(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "cpu", required_argument, NULL, 'c' },   { "ops", required_argument, NULL, 'n' },
+		{ "model", required_argument, NULL, 'm' }, { "json", no_argument, NULL, 'j' },
+		{ "list", no_argument, NULL, 'l' },	   {},
+	};
+	const char *cpu = NULL, *ops = "1e6";
+	const struct workload *workload;
+	bool json = false, list = false;
+	int option;
+
+	while ((option = command_option(argc, argv, "", options)) != -1) {
+		if (option == 'c')
+			cpu = optarg;
+		else if (option == 'n')
+			ops = optarg;
+		else if (option == 'm')
+			cpu_models_add_file(optarg);
+		json |= option == 'j';
+		list |= option == 'l';
+	}
+	if (argc - optind != !list)
+		broken("give one workload, or --list; see `perfvet predict --help`");
+	if (list) {
+		list_cpus();
+		return EXIT_PASSED;
+	}
+	workload = modelled_workload(argv[optind]);
+	print_model(
+		chosen_model(cpu), workload,
+		parse_number("--ops", ops, 0,
+			     workload == workload_find("branch.random") ? MAX_RANDOM_OPS : MAX_OPS),
+		json);
+	return EXIT_PASSED;
+}
+
+COMMAND(predict, .main = predict_main, .summary = "print what a CPU's events should read",
+	.usage =
+		"[OPTIONS] WORKLOAD\n\n"
+		"Prints a line for each event of a CPU: its config, what it should read after the\n"
+		"workload (N, MIN..MAX or MIN..), its name, and how sure the model is.\n\n"
+		"  --cpu NAME    the model to use (default: this host's)\n"
+		"  --ops N       operations of the workload (default: 1e6)\n"
+		"  --model FILE  add the models of a file; may be repeated\n"
+		"  --json        a JSON object on each line, with sources and errata\n"
+		"  --list        list the CPUs that have a model\n");
