@@ -31,3 +31,7 @@ def run_checks(*arguments, program=(PERFVET,), **options):
 
 def by_id(result):
     return {check["id"]: check for check in result["checks"]}
+
+
+def report(*arguments, **options):
+    return run(ROOT / "scripts/perfvet-report", *arguments, **options)
