@@ -61,6 +61,25 @@ u64 manifest_branches(const struct manifest *manifest)
 	return sum;
 }
 
+const char *op_kind_name(enum op_kind kind)
+{
+	static const char *const names[OP_KINDS] = {
+		[OP_NONE] = "none",
+		[OP_FP_ADD] = "fp.add",
+		[OP_FP_MUL] = "fp.mul",
+		[OP_FP_DIV] = "fp.div",
+		[OP_FP_SQRT] = "fp.sqrt",
+		[OP_FP_FMA] = "fp.fma",
+		[OP_INT_ADD] = "int.add",
+		[OP_INT_MUL] = "int.mul",
+		[OP_INT_SHIFT] = "int.shift",
+		[OP_INT_LOGIC] = "int.logic",
+		[OP_INT_COMPARE] = "int.compare",
+	};
+
+	return names[kind];
+}
+
 const char *branch_kind_name(enum branch_kind kind)
 {
 	static const char *const names[BRANCH_KINDS] = {

@@ -48,6 +48,13 @@ static void print_manifest(const struct workload *workload, u64 ops)
 		"branches", branches, "vector_setup", (json_int_t)manifest.vector_setup,
 		"coin_tosses", (json_int_t)manifest.coin_tosses, "system_calls",
 		(json_int_t)manifest.system_calls, "page_faults", (json_int_t)manifest.page_faults);
+	if (workload->mnemonic)
+		json_object_set_new(
+			line, "class",
+			json_pack("{ss si si ss ss?}", "kind", op_kind_name(workload->class.kind),
+				  "width", workload->class.width, "element",
+				  workload->class.element, "mnemonic", workload->mnemonic,
+				  "extension", workload->extension));
 	if (json_dumpf(line, stdout, 0) || putchar('\n') == EOF)
 		broken("cannot write the manifest of %s: %m", workload->id);
 	json_decref(line);

@@ -80,6 +80,8 @@ const char *workload_missing(const struct workload *workload);
 void workload_run(const struct workload *workload, u64 n);
 struct manifest workload_manifest(const struct workload *workload, u64 n);
 u64 manifest_branches(const struct manifest *manifest);
+/* "fp.add", "int.shift" and so on, as in ids; "none" for OP_NONE. */
+const char *op_kind_name(enum op_kind kind);
 /* "taken", "not_taken" and so on. */
 const char *branch_kind_name(enum branch_kind kind);
 

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "tracee.h"
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+struct user_regs_struct tracee_registers(pid_t tid)
+{
+	struct user_regs_struct registers = {};
+
+	if (ptrace(PTRACE_GETREGS, tid, NULL, &registers) && errno != ESRCH)
+		err(TOOL_FAILED, "cannot read the registers of %d", tid);
+	return registers;
+}
+
+void tracee_set_registers(pid_t tid, const struct user_regs_struct *registers)
+{
+	if (ptrace(PTRACE_SETREGS, tid, NULL, registers) && errno != ESRCH)
+		err(TOOL_FAILED, "cannot write the registers of %d", tid);
+}
+
+size_t tracee_read(pid_t tid, uint64_t address, void *buffer, size_t size)
+{
+	struct iovec here = { buffer, size }, there = { (void *)address, size };
+	ssize_t got;
+
+	memset(buffer, 0, size);
+	got = process_vm_readv(tid, &here, 1, &there, 1, 0);
+	return got < 0 ? 0 : got;
+}
+
+void tracee_write(pid_t tid, uint64_t address, const void *buffer, size_t size)
+{
+	struct iovec here = { (void *)buffer, size }, there = { (void *)address, size };
+
+	if (process_vm_writev(tid, &here, 1, &there, 1, 0) < 0 && errno != ESRCH)
+		err(TOOL_FAILED, "cannot write to %#lx in %d", address, tid);
+}
+
+uint64_t tracee_word(pid_t tid, uint64_t address)
+{
+	uint64_t word;
+
+	tracee_read(tid, address, &word, sizeof(word));
+	return word;
+}
+
+uint64_t tracee_stat(pid_t tid, enum stat_field field)
+{
+	char path[64], text[1024] = "";
+	const char *at;
+	int fd;
+
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/stat", tid, tid);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return 0;
+	at = read(fd, text, sizeof(text) - 1) > 0 ? strrchr(text, ')') : NULL;
+	close(fd);
+	for (unsigned int passed = 2; at && passed < field; passed++)
+		at = strchr(at + 1, ' ');
+	return at ? strtoull(at, NULL, 10) : 0;
+}
