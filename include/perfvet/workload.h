@@ -53,12 +53,12 @@ struct manifest {
 struct workload {
 	const char *id;
 	struct op_class class;
+	bool scalable; /* SVE: `class.width` is the vector length, which workload_run() sets */
 	const char *extension; /* what the CPU must have; NULL for nothing */
 	const void *address;   /* the watched word or the marked function, if there is one */
 	void (*run)(u64 n);
 	const void *run_end;  /* the first byte after the code of `run` */
 	const char *mnemonic; /* of the class's instruction; NULL for OP_NONE */
-	bool scalable; /* SVE: `class.width` is the vector length, which workload_run() sets */
 	struct manifest (*manifest)(const struct workload *workload, u64 n);
 };
 
