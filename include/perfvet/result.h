@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What a check found. Plain data without pointers, since it crosses from process to process. */
+/* What checks found. */
 #ifndef PERFVET_RESULT_H
 #define PERFVET_RESULT_H
 
@@ -22,6 +22,7 @@ struct range {
 	s64 max; /* inclusive; NO_LIMIT for none */
 };
 
+/* Holds no pointers, since it crosses from process to process. */
 struct measurement {
 	char what[96];
 	char event[64];
@@ -46,16 +47,22 @@ struct outcome {
 	u64 nanoseconds;
 	u64 compared; /* all comparisons made; of the right ones only the first are kept */
 	size_t measurement_count;
-	struct measurement *measurements; /* owned; the only pointer, set by the runner */
+	struct measurement *measurements;
 };
+
+struct check_case;
 
 /* All runs of one check id. */
 struct result {
-	char *id;
+	const struct check_case *check_case;
+	const char *id;
 	struct outcome outcome; /* of the first run with the worst verdict */
 	u64 tally[VERDICTS];
 };
 
+u64 result_runs(const struct result *result);
 const char *verdict_name(enum verdict verdict);
+/* "what: expected 3, observed 0 (reads zero)" */
+void measurement_describe(const struct measurement *measurement, char *text, size_t size);
 
 #endif

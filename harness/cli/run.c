@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <fcntl.h>
+#include <perfvet/clock.h>
+#include <perfvet/output_file.h>
+#include <perfvet/parse.h>
+#include <perfvet/run.h>
+#include <perfvet/trouble.h>
+
+#define DEFAULT_TIMEOUT (120 * SECOND)
+#define MAX_JOBS 256
+/* Seeds must survive readers that hold JSON numbers as doubles. */
+#define MAX_SEED (1ULL << 52)
+
+static const char usage[] =
+	"[PATTERN...] [OPTIONS]\n"
+	"Runs the checks whose ids match a glob PATTERN, or all of them.\n\n"
+	"  --level LEVEL      quick (the default) or full: more checks and more work\n"
+	"  --exclude PATTERN  leave out the checks that match\n"
+	"  --invasive         also run checks that disturb the host or may hang a kernel\n"
+	"  --json FILE        write the results to FILE\n"
+	"  --tap              print TAP version 13 in place of the summary\n"
+	"  --strict           count a known defect as a failure\n"
+	"  --fail-fast        stop at the first failure or error\n"
+	"  --repeat N         run N rounds, and report each check's worst verdict\n"
+	"  --duration TIME    start new rounds until TIME, such as 90s or 1h, has passed\n"
+	"  --seed S           the first round's seed (default 1); each round adds one\n"
+	"  --jobs N           run N checks side by side (default: one for each CPU, up to 8)\n"
+	"  --timeout TIME     the deadline of each check (default 120s)\n"
+	"  --journal FILE     append a line as each check starts and ends; try /dev/kmsg\n\n"
+	"Exits with 0 if all is well, 1 on a wrong value, 2 on bad usage or a broken check,\n"
+	"and 4 if nothing could run.\n";
+
+enum option_id {
+	OPTION_LEVEL = 256,
+	OPTION_EXCLUDE,
+	OPTION_INVASIVE,
+	OPTION_JSON,
+	OPTION_TAP,
+	OPTION_STRICT,
+	OPTION_FAIL_FAST,
+	OPTION_REPEAT,
+	OPTION_DURATION,
+	OPTION_SEED,
+	OPTION_JOBS,
+	OPTION_TIMEOUT,
+	OPTION_JOURNAL,
+};
+
+static const struct option options[] = {
+	{ "level", required_argument, NULL, OPTION_LEVEL },
+	{ "exclude", required_argument, NULL, OPTION_EXCLUDE },
+	{ "invasive", no_argument, NULL, OPTION_INVASIVE },
+	{ "json", required_argument, NULL, OPTION_JSON },
+	{ "tap", no_argument, NULL, OPTION_TAP },
+	{ "strict", no_argument, NULL, OPTION_STRICT },
+	{ "fail-fast", no_argument, NULL, OPTION_FAIL_FAST },
+	{ "repeat", required_argument, NULL, OPTION_REPEAT },
+	{ "duration", required_argument, NULL, OPTION_DURATION },
+	{ "seed", required_argument, NULL, OPTION_SEED },
+	{ "jobs", required_argument, NULL, OPTION_JOBS },
+	{ "timeout", required_argument, NULL, OPTION_TIMEOUT },
+	{ "journal", required_argument, NULL, OPTION_JOURNAL },
+	{},
+};
+
+struct request {
+	struct run run;
+	const char *json_path;
+	const char *journal_path;
+};
+
+static void take_option(struct request *request, int option)
+{
+	struct run *run = &request->run;
+
+	switch (option) {
+	case OPTION_LEVEL:
+		settings.level = level_parse(optarg);
+		break;
+	case OPTION_EXCLUDE:
+		run->selection.exclusions[run->selection.exclusion_count++] = optarg;
+		break;
+	case OPTION_INVASIVE:
+		settings.invasive = true;
+		break;
+	case OPTION_JSON:
+		request->json_path = optarg;
+		break;
+	case OPTION_TAP:
+		run->reporter = &tap_reporter;
+		break;
+	case OPTION_STRICT:
+		run->strict = true;
+		break;
+	case OPTION_FAIL_FAST:
+		run->fail_fast = true;
+		break;
+	case OPTION_REPEAT:
+		run->repeat = parse_number("--repeat", optarg, 1, UINT32_MAX);
+		break;
+	case OPTION_DURATION:
+		run->duration = parse_duration("--duration", optarg);
+		break;
+	case OPTION_SEED:
+		run->first_seed = parse_number("--seed", optarg, 0, MAX_SEED);
+		break;
+	case OPTION_JOBS:
+		run->jobs = parse_number("--jobs", optarg, 1, MAX_JOBS);
+		break;
+	case OPTION_TIMEOUT:
+		settings.timeout = parse_duration("--timeout", optarg);
+		break;
+	case OPTION_JOURNAL:
+		request->journal_path = optarg;
+		break;
+	}
+}
+
+static void parse_arguments(struct request *request, int argc, char **argv)
+{
+	struct run *run = &request->run;
+	int option;
+
+	settings.timeout = DEFAULT_TIMEOUT;
+	run->selection.exclusions = allocate(argc, sizeof(char *));
+	while ((option = command_option(argc, argv, "", options)) != -1)
+		take_option(request, option);
+	run->selection.patterns = argv + optind;
+	run->selection.pattern_count = argc - optind;
+	run->selection.level = settings.level;
+	if (!run->repeat && !run->duration)
+		run->repeat = 1;
+}
+
+static int open_journal(const char *path)
+{
+	int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
+
+	if (fd < 0)
+		broken("cannot write %s: %m", path);
+	return fd;
+}
+
+static void write_file(const struct run *run, const char *path,
+		       void (*write)(const struct run *run, FILE *stream))
+{
+	struct output_file file;
+
+	if (!path)
+		return;
+	file = output_file_open(path);
+	write(run, file.stream);
+	output_file_commit(&file);
+}
+
+static int run_main(int argc, char **argv)
+{
+	static struct request request = {
+		.run = { .first_seed = 1, .journal = -1, .reporter = &terminal_reporter },
+	};
+	struct run *run = &request.run;
+
+	run->program = program_invocation_name;
+	parse_arguments(&request, argc, argv);
+	run_prepare(run);
+	if (request.json_path)
+		output_file_verify(request.json_path);
+	if (request.journal_path)
+		run->journal = open_journal(request.journal_path);
+
+	run_execute(run);
+
+	run->reporter->end(run);
+	fflush(stdout);
+	write_file(run, request.json_path, run_write_json);
+	return run_exit_code(run);
+}
+
+COMMAND(run, .main = run_main, .summary = "run the checks", .usage = usage);

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Which meters there are, and which of them this host has. */
+#include <errno.h>
+#include <perfvet/core_pmu.h>
+#include <perfvet/meter.h>
+#include <perfvet/trouble.h>
+#include <sched.h>
+
+struct probe {
+	const struct meter *meter;
+	struct perf_event_attr attr;
+	struct refusal refusal;
+	struct event *kept;
+};
+
+static const struct meter *const built_in[] = {
+	&meter_watchpoint, &meter_breakpoint, &meter_page_faults,  &meter_tracepoint,
+	&meter_uprobe,	   &meter_task_clock, &meter_instructions, &meter_branches,
+};
+static const struct meter **registered;
+static size_t registered_count;
+static struct probe *probes;
+static size_t probe_count;
+
+const struct meter *meter_at(size_t index)
+{
+	if (index < ARRAY_SIZE(built_in))
+		return built_in[index];
+	index -= ARRAY_SIZE(built_in);
+	return index < registered_count ? registered[index] : NULL;
+}
+
+void meter_register(const struct meter *meter)
+{
+	registered = reallocate(registered, registered_count + 1, sizeof(const struct meter *));
+	registered[registered_count++] = meter;
+}
+
+static struct refusal try_event(struct probe *probe)
+{
+	struct perf_event_attr attr = probe->attr;
+	struct refusal refusal;
+	struct event *event;
+
+	attr.disabled = 1;
+	core_pmu_select(&attr, sched_getcpu());
+	event = event_try_open(attr, SELF, ANY_CPU, NULL, 0);
+	if (!event) {
+		int error = errno;
+
+		refusal = refusal_explain(&attr, error);
+		/* Any other refusal is no reason to skip: the checks meet it, and report it. */
+		if (!refusal.reason && error == EINVAL && (probe->meter->traits & METER_HARDWARE))
+			refusal = refusal_explain(&attr, ENOENT);
+		return refusal;
+	}
+	/* The first open and the last close of these patch kernel text and wait for RCU. */
+	if (attr.type == PERF_TYPE_SOFTWARE || attr.type == PERF_TYPE_TRACEPOINT)
+		probe->kept = event;
+	else
+		event_close(event);
+	return (struct refusal){};
+}
+
+static struct probe *probe_of(const struct meter *meter)
+{
+	struct probe *probe;
+
+	for (size_t i = 0; i < probe_count; i++)
+		if (probes[i].meter == meter)
+			return &probes[i];
+	probes = reallocate(probes, probe_count + 1, sizeof(*probes));
+	probe = &probes[probe_count++];
+	*probe = (struct probe){ .meter = meter };
+	if (meter->workload && workload_missing(workload_find(meter->workload)))
+		probe->refusal = (struct refusal){ "the CPU lacks the instructions",
+						   "run on a CPU that has the extension" };
+	else
+		probe->refusal = meter->describe(meter, &probe->attr);
+	if (!probe->refusal.reason)
+		probe->refusal = try_event(probe);
+	return probe;
+}
+
+struct refusal meter_probe(const struct meter *meter)
+{
+	return probe_of(meter)->refusal;
+}
+
+void meters_release(void)
+{
+	for (size_t i = 0; i < probe_count; i++) {
+		event_close(probes[i].kept);
+		probes[i].kept = NULL;
+	}
+}
+
+struct perf_event_attr meter_attr(const struct meter *meter, struct perf_event_attr attr)
+{
+	const struct probe *probe = probe_of(meter);
+
+	if (probe->refusal.reason)
+		unavailable(probe->refusal.reason, probe->refusal.remedy);
+	attr.type = probe->attr.type;
+	attr.config = probe->attr.config;
+	attr.config1 = probe->attr.config1;
+	attr.config2 = probe->attr.config2;
+	attr.bp_type = probe->attr.bp_type;
+	attr.exclude_kernel |= probe->attr.exclude_kernel;
+	attr.exclude_hv |= probe->attr.exclude_hv;
+	core_pmu_select(&attr, sched_getcpu());
+	return attr;
+}

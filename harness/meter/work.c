@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Doing a meter's work, and the range that it must then read. */
+#include <perfvet/clock.h>
+#include <perfvet/meter.h>
+#include <perfvet/trouble.h>
+#include <string.h>
+#include <sys/resource.h>
+
+/* Short enough to fit between the preemptions of a busy machine. */
+#define WITNESSED_SLICE (25 * MICROSECOND)
+/*
+ * Perf's clock and CLOCK_MONOTONIC_RAW may be calibrated apart. The kernel accepts calibrations
+ * that differ by 1 in 100.
+ */
+#define CLOCK_DISAGREEMENT(nanoseconds) ((nanoseconds) / 100)
+
+static u64 restart_time;
+
+static u64 context_switches(void)
+{
+	struct rusage usage;
+
+	MUST(getrusage(RUSAGE_THREAD, &usage));
+	return usage.ru_nvcsw + usage.ru_nivcsw;
+}
+
+/*
+ * Counts only wall time that passed without a context switch. The thread's CPU clock would not
+ * do: it starts earlier in a switch than perf does, and so can be ahead of a right task-clock.
+ */
+static void spin(u64 nanoseconds)
+{
+	u64 goal = nanoseconds + CLOCK_DISAGREEMENT(nanoseconds), witnessed = 0;
+	u64 switches = context_switches();
+
+	while (witnessed < goal) {
+		u64 start = clock_read(CLOCK_MONOTONIC_RAW), before = switches, length;
+
+		do
+			length = clock_read(CLOCK_MONOTONIC_RAW) - start;
+		while (length < MIN(WITNESSED_SLICE, goal - witnessed));
+		switches = context_switches();
+		if (switches == before)
+			witnessed += length;
+	}
+}
+
+struct work meter_plan(const struct meter *meter, u64 units)
+{
+	return (struct work){ meter->workload ? workload_find(meter->workload) : NULL,
+			      units * meter->operations };
+}
+
+void work_do(void *argument)
+{
+	const struct work *work = argument;
+	struct task_usage *usage = &task_self()->usage;
+
+	usage->steps++;
+	if (!work->workload) {
+		spin(work->operations);
+		usage->work_time += work->operations;
+		return;
+	}
+	workload_run(work->workload, work->operations);
+	if (!strcmp(work->workload->id, meter_page_faults.workload))
+		usage->work_faults += work->operations;
+}
+
+void meter_work(const struct meter *meter, struct task *task, u64 units)
+{
+	struct work work = meter_plan(meter, units);
+
+	task_run(task, work_do, &work, sizeof(work));
+}
+
+u64 meter_unit(const struct meter *meter)
+{
+	if (!meter->count)
+		return meter->operations;
+	return meter->count(meter, 2 * meter->operations) - meter->count(meter, meter->operations);
+}
+
+void meters_restart(void)
+{
+	task_usage_restart();
+	restart_time = clock_read(CLOCK_MONOTONIC_RAW);
+}
+
+/* The most CPU time that the tasks can have had besides their work on task-clock. */
+static u64 spare_time(void)
+{
+	u64 elapsed = clock_read(CLOCK_MONOTONIC_RAW) - restart_time;
+	u64 available = (elapsed + CLOCK_DISAGREEMENT(elapsed)) * task_cpus_used();
+
+	return available - MIN(available, task_usage(NULL).work_time);
+}
+
+static u64 slack(const struct meter *meter, const struct task *task)
+{
+	const struct overhead *most = &meter->overhead;
+	struct task_usage usage;
+
+	if (meter->traits & METER_EXACT)
+		return 0;
+	if (meter->traits & METER_TIME)
+		return spare_time();
+	usage = task_usage(task);
+	if (meter == &meter_page_faults)
+		return usage.faults - MIN(usage.faults, usage.work_faults);
+	return most->check + most->step * usage.steps + most->start * usage.starts +
+	       most->exec * usage.execs + most->millisecond * (spare_time() / MILLISECOND + 1);
+}
+
+struct range meter_range(const struct meter *meter, const struct task *task, u64 units)
+{
+	s64 work = units * meter_unit(meter);
+
+	return (struct range){ work, work + slack(meter, task) };
+}

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What happens in a check's own processes, around its body. */
+#include <signal.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "report.h"
+
+struct report *current_report;
+
+static const struct check_case *current_case;
+static struct placement current_placement;
+static u64 random_state;
+
+const struct meter *check_meter(void)
+{
+	return current_case->meter;
+}
+
+int home_cpu(void)
+{
+	return current_placement.home_cpu;
+}
+
+int other_cpu(void)
+{
+	return current_placement.other_cpu;
+}
+
+/* SplitMix64. */
+u64 check_random(void)
+{
+	u64 value = random_state += 0x9e3779b97f4a7c15;
+
+	value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
+	value = (value ^ value >> 27) * 0x94d049bb133111eb;
+	return value ^ value >> 31;
+}
+
+static void report_trouble(enum trouble kind, const char *message, const char *remedy)
+{
+	struct report *report = current_report;
+
+	if (!__atomic_exchange_n(&report->troubled, true, __ATOMIC_ACQ_REL)) {
+		report->trouble = kind;
+		COPY_TEXT(report->reason, message);
+		COPY_TEXT(report->remedy, remedy ?: "");
+		/* It may be waiting for this task. */
+		if (report->monitor && report->monitor != getpid())
+			kill(report->monitor, SIGKILL);
+	} else {
+		/* Ending now could get the first reporter killed in mid-sentence. */
+		sleep(1);
+	}
+	_exit(0);
+}
+
+void check_begin(void)
+{
+	current_report->monitor = getpid();
+	task_self();
+	meters_restart();
+}
+
+u64 check_end(void)
+{
+	current_report->finished = true;
+	return current_report->wrong;
+}
+
+/* A check must not depend on what perfvet's caller blocked, ignored or limited. */
+static void reset_process(void)
+{
+	struct rlimit limit;
+	sigset_t none;
+
+	for (int number = 1; number < NSIG; number++)
+		signal(number, SIG_DFL);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	MUST(getrlimit(RLIMIT_NOFILE, &limit));
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+	setrlimit(RLIMIT_CORE, &(struct rlimit){});
+}
+
+static void move_home(void)
+{
+	cpu_set_t home;
+
+	CPU_ZERO(&home);
+	CPU_SET(home_cpu(), &home);
+	if (sched_setaffinity(0, sizeof(home), &home))
+		broken("cannot move to CPU %d: %m", home_cpu());
+}
+
+void check_run(const struct check_case *one, struct placement placement)
+{
+	const struct check *check = one->check;
+	char *test = format_text("%s.%s", check->area, check->name);
+
+	current_case = one;
+	current_placement = placement;
+	random_state = settings.seed;
+	trouble_set_handler(report_trouble);
+	reset_process();
+	trouble_catch_crashes();
+	move_home();
+	for (size_t i = 0; i < MAX_NEEDS && check->needs[i]; i++)
+		if (!check->needs[i]->present())
+			unavailable(check->needs[i]->reason, check->needs[i]->remedy);
+	/* The harness parses options too. */
+	optind = 0;
+	_exit(check->harness(3, (char *[]){ "perfvet", "-r", test, NULL }));
+}

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <perfvet/defects.h>
+#include <perfvet/trouble.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+const struct defect defect_no_exit_record = {
+	.name = "no-exit-record",
+	.symptom = "with inherit_stat, a child's exit writes no READ record",
+	.fixed_in = "6.19",
+	.fixed_by = "c418d8b4d7a4",
+};
+
+const struct defect defect_swap_mixes_events = {
+	.name = "swap-mixes-events",
+	.symptom = "with inherit_stat, counts move from one event to another",
+};
+
+const struct defect defect_swap_loses_exit_record = {
+	.name = "swap-loses-exit-record",
+	.symptom = "a child that swapped contexts with its parent writes no READ record",
+};
+
+const struct defect defect_swap_disarms_exec = {
+	.name = "swap-disarms-exec",
+	.symptom = "one child's exec clears enable_on_exec for later children",
+};
+
+const struct defect defect_sibling_starts_late = {
+	.name = "sibling-starts-late",
+	.symptom = "a group member of another PMU counts nothing until a reschedule",
+};
+
+const struct defect defect_group_read_hides_lost = {
+	.name = "group-read-hides-lost",
+	.symptom = "a group read gives a live child's lost count in place of the sum",
+};
+
+const struct defect defect_swap_loses_uprobe_hits = {
+	.name = "swap-loses-uprobe-hits",
+	.symptom = "an inherited uprobe misses calls after a context swap",
+};
+
+static const struct defect *const defects[] = {
+	&defect_no_exit_record,		&defect_swap_mixes_events,
+	&defect_swap_loses_exit_record, &defect_swap_disarms_exec,
+	&defect_sibling_starts_late,	&defect_group_read_hides_lost,
+	&defect_swap_loses_uprobe_hits,
+};
+
+const struct defect *defect_find(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(defects); i++)
+		if (!strcmp(defects[i]->name, name))
+			return defects[i];
+	return NULL;
+}
+
+bool defect_should_be_fixed(const struct defect *defect)
+{
+	struct utsname system;
+
+	MUST(uname(&system));
+	return defect->fixed_in && strverscmp(system.release, defect->fixed_in) >= 0;
+}

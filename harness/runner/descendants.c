@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <dirent.h>
+#include <errno.h>
+#include <perfvet/clock.h>
+#include <perfvet/sysfile.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "report.h"
+
+#define PATIENCE (30 * SECOND)
+
+static void kill_listed_children(char *list)
+{
+	long pid;
+
+	while ((pid = strtol(list, &list, 10)) > 0)
+		kill(pid, SIGKILL);
+}
+
+static void kill_children_found_in_proc(void)
+{
+	DIR *proc = opendir("/proc");
+	struct dirent *entry;
+
+	while (proc && (entry = readdir(proc))) {
+		long pid = strtol(entry->d_name, NULL, 10);
+		char *parent = pid > 0 ? sysfile_field("PPid", "/proc/%ld/status", pid) : NULL;
+
+		if (parent && strtol(parent, NULL, 10) == getpid())
+			kill(pid, SIGKILL);
+		free(parent);
+	}
+	if (proc)
+		closedir(proc);
+}
+
+/* Only children are signalled: their ids cannot be reused until this process reaps them. */
+static void kill_children(void)
+{
+	char *list = sysfile_read("/proc/thread-self/children");
+
+	if (list)
+		kill_listed_children(list);
+	else
+		kill_children_found_in_proc();
+	free(list);
+}
+
+bool descendants_kill(void)
+{
+	struct timespec pause = clock_timespec(20 * MILLISECOND);
+	u64 deadline = clock_now() + PATIENCE;
+	sigset_t child_ended;
+
+	sigemptyset(&child_ended);
+	sigaddset(&child_ended, SIGCHLD);
+	do {
+		pid_t reaped;
+
+		while ((reaped = waitpid(-1, NULL, WNOHANG | __WALL)) > 0)
+			;
+		if (reaped < 0 && errno == ECHILD)
+			return true;
+		/* Their children then become this process's, for the next pass. */
+		kill_children();
+		sigtimedwait(&child_ended, NULL, &pause);
+	} while (clock_now() < deadline);
+	return false;
+}

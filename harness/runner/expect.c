@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <perfvet/expect.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "report.h"
+
+#define RIGHT_VALUES_KEPT 24
+/* Describing a comparison takes as many instructions as this many rendezvous. */
+#define STEPS_PER_COMPARISON 4
+/* Above one unit, a range may be this fraction of the value wide: values differ by more. */
+#define WIDEST_FRACTION 8
+
+static bool in_control, keep_all;
+static __thread struct measurement unkept;
+
+static u64 increment(u64 *counter)
+{
+	return __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);
+}
+
+static struct measurement *record(s64 observed, struct range expected, bool keep, const char *what,
+				  va_list args)
+{
+	struct measurement *measurement = &unkept;
+
+	task_self()->usage.steps += keep ? STEPS_PER_COMPARISON : 1;
+	if (keep) {
+		size_t index = __atomic_fetch_add(&current_report->measurement_count, 1,
+						  __ATOMIC_RELAXED);
+
+		if (index < MAX_MEASUREMENTS)
+			measurement = &current_report->measurements[index];
+	}
+	*measurement = (struct measurement){
+		.observed = observed,
+		.expected = expected,
+		.ok = observed >= expected.min && observed <= expected.max,
+		.control = in_control,
+		.cpu = -1,
+	};
+	if (keep)
+		vsnprintf(measurement->what, sizeof(measurement->what), what, args);
+	return measurement;
+}
+
+static struct measurement *compare(s64 observed, struct range expected, const char *what,
+				   va_list args)
+{
+	bool wrong = observed < expected.min || observed > expected.max;
+	bool early = increment(&current_report->compared) < RIGHT_VALUES_KEPT;
+
+	if (in_control)
+		increment(&current_report->controls);
+	if (wrong)
+		increment(&current_report->wrong);
+	return record(observed, expected, wrong || early || keep_all, what, args);
+}
+
+struct measurement *expect_range(s64 observed, struct range expected, const char *what, ...)
+{
+	struct measurement *measurement;
+	va_list args;
+
+	va_start(args, what);
+	measurement = compare(observed, expected, what, args);
+	va_end(args);
+	return measurement;
+}
+
+/* Time is exempt: its lower bound is sharp, and its upper one is as wide as the host is busy. */
+static bool too_wide(const struct meter *meter, struct range range)
+{
+	u64 width = range.max - range.min;
+
+	return !(meter->traits & (METER_EXACT | METER_TIME)) &&
+	       width >= MAX(meter_unit(meter), (u64)range.min / WIDEST_FRACTION);
+}
+
+static const char *diagnose(s64 observed, struct range expected)
+{
+	if (!observed)
+		return "reads zero";
+	if (observed >= expected.min / 2 && observed <= expected.max / 2)
+		return "reads half";
+	if (observed >= expected.min * 2 && observed <= expected.max * 2)
+		return "reads double";
+	return "";
+}
+
+struct measurement *expect_work(const struct meter *meter, const struct task *task, s64 observed,
+				u64 units, const char *what, ...)
+{
+	struct range range = meter_range(meter, task, units);
+	struct measurement *measurement;
+	va_list args;
+
+	va_start(args, what);
+	measurement = compare(observed, range, what, args);
+	va_end(args);
+	if (measurement != &unkept)
+		COPY_TEXT(measurement->event, meter->event);
+	if (!measurement->ok)
+		COPY_TEXT(measurement->looks_like, diagnose(observed, range));
+	else if (too_wide(meter, range))
+		broken("the range %lld to %lld is too wide to prove anything: %s", range.min,
+		       range.max, what);
+	return measurement;
+}
+
+void observe(s64 value, const char *what, ...)
+{
+	va_list args;
+
+	va_start(args, what);
+	record(value, RANGE(MIN(value, 0), NO_LIMIT), true, what, args);
+	va_end(args);
+}
+
+void keep_all_measurements(void)
+{
+	keep_all = true;
+}
+
+void excuse(struct measurement *measurement, const struct defect *defect, bool signature)
+{
+	if (measurement->ok || measurement->control || !signature)
+		return;
+	if (defect_should_be_fixed(defect))
+		snprintf(measurement->looks_like, sizeof(measurement->looks_like),
+			 "%s, which %s fixed in Linux %s", defect->name, defect->fixed_by,
+			 defect->fixed_in);
+	else
+		COPY_TEXT(measurement->known, defect->name);
+}
+
+void control(bool on)
+{
+	in_control = on;
+}
+
+void masked_by(const struct defect *defect)
+{
+	char reason[64];
+
+	snprintf(reason, sizeof(reason), "masked by %s", defect->name);
+	unavailable(reason, "use a kernel without that defect");
+}

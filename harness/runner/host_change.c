@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <perfvet/host_change.h>
+#include <perfvet/sysfile.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "report.h"
+
+static void remember(const char *path, const char *text)
+{
+	struct undo *undo = &current_report->undos[current_report->undo_count];
+
+	if (!settings.invasive)
+		broken("a check that changes %s must be marked invasive", path);
+	if (current_report->undo_count == MAX_UNDOS || strlen(path) >= sizeof(undo->path) ||
+	    (text && strlen(text) >= sizeof(undo->text)))
+		broken("no room to remember how to restore %s", path);
+	COPY_TEXT(undo->path, path);
+	COPY_TEXT(undo->text, text ?: "");
+	undo->is_folder = !text;
+	current_report->undo_count++;
+}
+
+static NORETURN void refused(const char *path)
+{
+	current_report->undo_count--;
+	if (errno == EACCES || errno == EPERM || errno == EROFS)
+		unavailable("may not change the host", "run as root, outside any container");
+	broken("cannot change %s: %m", path);
+}
+
+void host_change_file(const char *path, const char *text)
+{
+	char *old = sysfile_read("%s", path);
+
+	if (!old)
+		broken("cannot read %s: %m", path);
+	remember(path, old);
+	free(old);
+	if (!sysfile_write(text, "%s", path))
+		refused(path);
+}
+
+void host_make_folder(const char *path)
+{
+	remember(path, NULL);
+	if (mkdir(path, 0755))
+		refused(path);
+}
+
+void host_changes_undo(struct report *report)
+{
+	for (size_t i = MIN(report->undo_count, MAX_UNDOS); i--;) {
+		const struct undo *undo = &report->undos[i];
+
+		if (undo->is_folder ? rmdir(undo->path) && errno != ENOENT :
+				      !sysfile_write(undo->text, "%s", undo->path))
+			snprintf(report->left_behind, sizeof(report->left_behind),
+				 "cannot restore %s: %m", undo->path);
+	}
+}

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The result file, format 1. docs/results.md describes it. */
+#include <perfmon/pfmlib.h>
+#include <perfvet/clock.h>
+#include <perfvet/json_text.h>
+#include <perfvet/run.h>
+
+#define RESULT_FORMAT 1
+
+static void set_text(json_t *object, const char *key, const char *text)
+{
+	if (*text)
+		json_object_set_new(object, key, json_text(text));
+}
+
+static void set_flag(json_t *object, const char *key, bool flag)
+{
+	if (flag)
+		json_object_set_new(object, key, json_true());
+}
+
+static double seconds(u64 nanoseconds)
+{
+	return (double)(nanoseconds - nanoseconds % MICROSECOND) / SECOND;
+}
+
+static json_t *texts(char *const *items, size_t count)
+{
+	json_t *array = json_array();
+
+	for (size_t i = 0; i < count; i++)
+		json_array_append_new(array, json_text(items[i]));
+	return array;
+}
+
+static json_t *by_verdict(const u64 *counts)
+{
+	json_t *object = json_object();
+
+	for (int verdict = 0; verdict < VERDICTS; verdict++)
+		json_object_set_new(object, verdict_name(verdict), json_integer(counts[verdict]));
+	return object;
+}
+
+static json_t *measurement_json(const struct measurement *measurement)
+{
+	struct range expected = measurement->expected;
+	json_t *object = json_pack(
+		"{s:o, s:I, s:{s:I, s:o}, s:b}", "what", json_text(measurement->what), "observed",
+		measurement->observed, "expected", "min", expected.min, "max",
+		expected.max == NO_LIMIT ? json_null() : json_integer(expected.max), "ok",
+		measurement->ok);
+
+	set_text(object, "event", measurement->event);
+	set_text(object, "workload", measurement->workload);
+	set_text(object, "known", measurement->known);
+	set_text(object, "looks_like", measurement->looks_like);
+	set_flag(object, "control", measurement->control);
+	set_flag(object, "advisory", measurement->advisory);
+	if (measurement->cpu >= 0)
+		json_object_set_new(object, "cpu", json_integer(measurement->cpu));
+	return object;
+}
+
+static json_t *result_json(const struct result *result)
+{
+	const struct outcome *outcome = &result->outcome;
+	json_t *measurements = json_array();
+
+	for (size_t i = 0; i < outcome->measurement_count; i++)
+		json_array_append_new(measurements, measurement_json(&outcome->measurements[i]));
+	return json_pack("{s:s, s:s, s:o, s:o, s:o, s:f, s:I, s:I, s:I, s:o, s:o}", "id", result->id,
+			 "verdict", verdict_name(outcome->verdict), "reason",
+			 json_text(outcome->reason), "remedy", json_text(outcome->remedy), "known",
+			 *outcome->known ? json_text(outcome->known) : json_null(), "seconds",
+			 seconds(outcome->nanoseconds), "seed", outcome->seed, "compared",
+			 outcome->compared, "runs", result_runs(result), "tally",
+			 by_verdict(result->tally), "measurements", measurements);
+}
+
+static json_t *run_json(const struct run *run)
+{
+	char started[32];
+
+	strftime(started, sizeof(started), "%Y-%m-%dT%H:%M:%SZ", gmtime(&run->started));
+	return json_pack("{s:s, s:f, s:s, s:I, s:o, s:I, s:b, s:b, s:b, s:b, s:o, s:i}", "started",
+			 started, "seconds", seconds(run->nanoseconds), "level",
+			 level_name(settings.level), "seed", run->first_seed, "patterns",
+			 texts(run->selection.patterns, run->selection.pattern_count), "rounds",
+			 run->rounds, "invasive", settings.invasive, "strict", run->strict,
+			 "interrupted", run->interrupted, "cpu_counters_validated",
+			 !run_unvalidated_reason(run), "problems",
+			 texts(run->problems, run->problem_count), "exit_code", run_exit_code(run));
+}
+
+void run_write_json(const struct run *run, FILE *stream)
+{
+	json_t *checks = json_array(), *file;
+	int libpfm = pfm_get_version();
+	u64 totals[VERDICTS];
+
+	for (int verdict = 0; verdict < VERDICTS; verdict++)
+		totals[verdict] = run_total(run, verdict);
+	for (size_t i = 0; i < run->result_count; i++)
+		json_array_append_new(checks, result_json(&run->results[i]));
+	file = json_pack("{s:i, s:{s:s, s:o}, s:o, s:O, s:o, s:o}", "format", RESULT_FORMAT,
+			 "perfvet", "version", PERFVET_VERSION, "libpfm4",
+			 json_sprintf("%d.%d", PFM_MAJ_VERSION(libpfm), PFM_MIN_VERSION(libpfm)), "run",
+			 run_json(run), "host", run->host, "summary", by_verdict(totals), "checks",
+			 checks);
+	json_dumpf(file, stream, JSON_COMPACT | JSON_REAL_PRECISION(12));
+	fputc('\n', stream);
+	json_decref(file);
+}

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What the results of a run add up to. */
+#include <perfvet/run.h>
+#include <perfvet/trouble.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define WRONG_VALUES_SHOWN 5
+
+u64 result_runs(const struct result *result)
+{
+	u64 runs = 0;
+
+	for (int verdict = 0; verdict < VERDICTS; verdict++)
+		runs += result->tally[verdict];
+	return runs;
+}
+
+void run_add_problem(struct run *run, enum exit_code code, const char *format, ...)
+{
+	char text[1024];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	run->problems = reallocate(run->problems, run->problem_count + 1, sizeof(char *));
+	run->problems[run->problem_count++] = format_text("%s", text);
+	if (code != EXIT_PASSED && run->problem_code != EXIT_WRONG_VALUE)
+		run->problem_code = code;
+}
+
+size_t run_total(const struct run *run, enum verdict verdict)
+{
+	size_t total = 0;
+
+	for (size_t i = 0; i < run->result_count; i++)
+		total += run->results[i].outcome.verdict == verdict;
+	return total;
+}
+
+enum exit_code run_exit_code(const struct run *run)
+{
+	size_t known = run_total(run, VERDICT_KNOWN);
+
+	if (run_total(run, VERDICT_FAIL) || (run->strict && known) ||
+	    run->problem_code == EXIT_WRONG_VALUE)
+		return EXIT_WRONG_VALUE;
+	if (run_total(run, VERDICT_ERROR) || run->problem_code != EXIT_PASSED)
+		return EXIT_TROUBLE;
+	/* A known defect comes with a control that passed. */
+	return run_total(run, VERDICT_PASS) || known ? EXIT_PASSED : EXIT_NOTHING_RAN;
+}
+
+const char *run_unvalidated_reason(const struct run *run)
+{
+	const char *reason = NULL;
+
+	for (size_t i = 0; i < run->result_count; i++) {
+		const struct result *result = &run->results[i];
+
+		if (!(result->check_case->meter->traits & METER_HARDWARE))
+			continue;
+		if (result->outcome.verdict != VERDICT_SKIP && result->outcome.compared)
+			return getenv("PERFVET_EMULATED") ? "the PMU is emulated" : NULL;
+		reason = reason ?: result->outcome.reason;
+	}
+	return reason ?: "no check of them was selected";
+}
+
+char *run_repeat_command(const struct run *run, const struct result *result)
+{
+	return format_text("%s run %s --seed %llu%s%s", run->program, result->id,
+			   result->outcome.seed, settings.level == LEVEL_FULL ? " --level full" : "",
+			   result->check_case->check->invasive ? " --invasive" : "");
+}
+
+static void print_wrong_values(const struct outcome *outcome, const char *prefix, FILE *stream)
+{
+	size_t wrong = 0;
+
+	for (size_t i = 0; i < outcome->measurement_count; i++) {
+		const struct measurement *measurement = &outcome->measurements[i];
+		char text[sizeof(outcome->reason)];
+
+		/* The reason of a failure is its first wrong value that nothing excuses. */
+		measurement_describe(measurement, text, sizeof(text));
+		if (measurement->ok || measurement->advisory || !strcmp(text, outcome->reason))
+			continue;
+		if (wrong++ < WRONG_VALUES_SHOWN)
+			fprintf(stream, "%s%s\n", prefix, text);
+	}
+	if (wrong > WRONG_VALUES_SHOWN)
+		fprintf(stream, "%sand %zu more wrong values\n", prefix, wrong - WRONG_VALUES_SHOWN);
+}
+
+void result_explain(const struct run *run, const struct result *result, const char *prefix,
+		    FILE *stream)
+{
+	const struct outcome *outcome = &result->outcome;
+	u64 runs = result_runs(result);
+	char *command;
+
+	if (outcome->verdict == VERDICT_SKIP && *outcome->remedy)
+		fprintf(stream, "%sremedy: %s\n", prefix, outcome->remedy);
+	if (outcome->verdict <= VERDICT_PASS)
+		return;
+	fprintf(stream, "%s%s\n", prefix, outcome->reason);
+	print_wrong_values(outcome, prefix, stream);
+	if (runs > 1)
+		fprintf(stream, "%sin %llu of %llu runs\n", prefix, result->tally[outcome->verdict],
+			runs);
+	command = run_repeat_command(run, result);
+	fprintf(stream, "%sevent: %s\n%srepeat: %s\n", prefix, result->check_case->meter->event,
+		prefix, command);
+	free(command);
+}

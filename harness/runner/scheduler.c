@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Runs checks side by side, round after round, until done or told to stop. */
+#include <perfvet/clock.h>
+#include <perfvet/core_pmu.h>
+#include <perfvet/host_facts.h>
+#include <perfvet/run.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "report.h"
+
+#define MOST_DEFAULT_JOBS 8
+
+struct settings settings;
+
+/* Runs one check at a time. */
+struct lane {
+	bool slow; /* for slow meters, which mostly sleep, and wait for each other anyway */
+	struct placement placement;
+	pid_t supervisor;
+	struct result *result;
+	struct report *report;
+	u64 start;
+};
+
+struct schedule {
+	struct run *run;
+	struct lane *lanes;
+	size_t lane_count, busy;
+	bool has_slow_lane;
+	bool *started; /* in this round */
+	bool stopping;
+	sigset_t signals;
+};
+
+const cpu_set_t *allowed_cpus(void)
+{
+	static cpu_set_t cpus;
+
+	if (!CPU_COUNT(&cpus))
+		MUST(sched_getaffinity(0, sizeof(cpus), &cpus));
+	return &cpus;
+}
+
+static int allowed_cpu_below(int cpu)
+{
+	do
+		cpu = (cpu + CPU_SETSIZE - 1) % CPU_SETSIZE;
+	while (!CPU_ISSET(cpu, allowed_cpus()));
+	return cpu;
+}
+
+static struct placement placement_at(int home)
+{
+	int other = allowed_cpu_below(home);
+
+	while (core_pmu_type(other) != core_pmu_type(home))
+		other = allowed_cpu_below(other);
+	return (struct placement){ home, other == home ? -1 : other };
+}
+
+static void make_lanes(struct schedule *schedule)
+{
+	size_t jobs = schedule->run->jobs ?: MIN(CPU_COUNT(allowed_cpus()), MOST_DEFAULT_JOBS);
+	/* From the top down: CPU 0 is also what a field reads that was never set. */
+	int cpu = 0;
+
+	schedule->has_slow_lane = schedule->run->jobs != 1;
+	schedule->lane_count = jobs + schedule->has_slow_lane;
+	schedule->lanes = allocate(schedule->lane_count, sizeof(struct lane));
+	for (size_t i = 0; i < schedule->lane_count; i++) {
+		cpu = allowed_cpu_below(cpu);
+		schedule->lanes[i] = (struct lane){ i == jobs, placement_at(cpu) };
+	}
+}
+
+static void record(struct schedule *schedule, struct result *result, struct outcome outcome)
+{
+	struct run *run = schedule->run;
+
+	outcome.seed = settings.seed;
+	if (run->journal >= 0)
+		dprintf(run->journal, "perfvet: end %s %s\n", result->id,
+			verdict_name(outcome.verdict));
+	if (!result_runs(result) || outcome.verdict > result->outcome.verdict) {
+		free(result->outcome.measurements);
+		result->outcome = outcome;
+	} else {
+		free(outcome.measurements);
+	}
+	result->tally[outcome.verdict]++;
+	run->reporter->progress(run, result);
+	if (run->fail_fast &&
+	    (outcome.verdict > VERDICT_KNOWN || (run->strict && outcome.verdict == VERDICT_KNOWN)))
+		schedule->stopping = true;
+}
+
+static struct outcome without_running(enum verdict verdict, struct refusal why)
+{
+	struct outcome outcome = { .verdict = verdict };
+
+	COPY_TEXT(outcome.reason, why.reason);
+	COPY_TEXT(outcome.remedy, why.remedy);
+	return outcome;
+}
+
+static struct refusal obstacle(const struct check_case *one)
+{
+	struct refusal refusal = meter_probe(one->meter);
+
+	if (!refusal.reason && one->check->invasive && !settings.invasive)
+		return (struct refusal){ "needs --invasive",
+					 "add --invasive, on a machine that may be disturbed" };
+	return refusal;
+}
+
+static void launch(struct schedule *schedule, struct lane *lane, struct result *result)
+{
+	struct refusal refusal;
+
+	schedule->started[result - schedule->run->results] = true;
+	if (schedule->run->journal >= 0)
+		dprintf(schedule->run->journal, "perfvet: start %s\n", result->id);
+	refusal = obstacle(result->check_case);
+	if (refusal.reason) {
+		record(schedule, result, without_running(VERDICT_SKIP, refusal));
+		return;
+	}
+	lane->report = allocate_shared(sizeof(struct report));
+	lane->start = clock_now();
+	lane->supervisor = supervisor_start(result->check_case, lane->placement, lane->report);
+	if (lane->supervisor < 0) {
+		munmap(lane->report, sizeof(struct report));
+		refusal = (struct refusal){ "cannot fork its supervisor", "" };
+		record(schedule, result, without_running(VERDICT_ERROR, refusal));
+		return;
+	}
+	lane->result = result;
+	schedule->busy++;
+}
+
+static void collect(struct schedule *schedule, struct lane *lane)
+{
+	struct outcome outcome = report_judge(lane->report);
+
+	outcome.nanoseconds = clock_now() - lane->start;
+	/* Cut short by the user, a check has found nothing unless it found a wrong value. */
+	if (lane->report->interrupted && outcome.verdict != VERDICT_FAIL &&
+	    !*lane->report->left_behind && schedule->run->interrupted)
+		free(outcome.measurements);
+	else
+		record(schedule, lane->result, outcome);
+	munmap(lane->report, sizeof(struct report));
+	lane->result = NULL;
+	schedule->busy--;
+}
+
+static void handle_signal(struct schedule *schedule, int number)
+{
+	if (number > 0 && number != SIGCHLD) {
+		schedule->run->interrupted = number;
+		schedule->stopping = true;
+	}
+	for (size_t i = 0; i < schedule->lane_count; i++) {
+		struct lane *lane = &schedule->lanes[i];
+
+		if (lane->result && waitpid(lane->supervisor, NULL, WNOHANG) == lane->supervisor)
+			collect(schedule, lane);
+		else if (lane->result && schedule->run->interrupted)
+			kill(lane->supervisor, SIGTERM);
+	}
+}
+
+static bool runs_alone(const struct check *check)
+{
+	return check->alone || check->invasive;
+}
+
+static struct result *next_for(const struct schedule *schedule, const struct lane *lane, bool alone)
+{
+	for (size_t i = 0; i < schedule->run->result_count && !schedule->stopping; i++) {
+		const struct check_case *one = schedule->run->results[i].check_case;
+		bool slow = !alone && schedule->has_slow_lane && (one->meter->traits & METER_SLOW);
+
+		if (!schedule->started[i] && runs_alone(one->check) == alone && slow == lane->slow)
+			return &schedule->run->results[i];
+	}
+	return NULL;
+}
+
+static void run_phase(struct schedule *schedule, bool alone)
+{
+	size_t lanes = alone ? 1 : schedule->lane_count;
+
+	for (;;) {
+		for (struct lane *lane = schedule->lanes; lane < schedule->lanes + lanes; lane++) {
+			struct result *next;
+
+			while (!lane->result && (next = next_for(schedule, lane, alone)))
+				launch(schedule, lane, next);
+		}
+		if (!schedule->busy)
+			break;
+		handle_signal(schedule, sigwaitinfo(&schedule->signals, NULL));
+	}
+	/* If every check was skipped, nothing above has looked for a signal. */
+	handle_signal(schedule, sigtimedwait(&schedule->signals, NULL, &(struct timespec){}));
+}
+
+static void take_over_signals(sigset_t *signals)
+{
+	static const int stops[] = { SIGINT, SIGTERM, SIGHUP };
+	struct sigaction old;
+
+	sigemptyset(signals);
+	sigaddset(signals, SIGCHLD);
+	for (size_t i = 0; i < ARRAY_SIZE(stops); i++)
+		/* Under nohup a hang-up is to be ignored. */
+		if (stops[i] != SIGHUP || sigaction(SIGHUP, NULL, &old) || old.sa_handler != SIG_IGN)
+			sigaddset(signals, stops[i]);
+	signal(SIGCHLD, SIG_DFL);
+	/* A reader that goes away must not cost the result files. */
+	signal(SIGPIPE, SIG_IGN);
+	sigprocmask(SIG_BLOCK, signals, NULL);
+}
+
+void run_prepare(struct run *run)
+{
+	struct case_list list = catalogue_select(&run->selection);
+
+	run->result_count = list.count;
+	run->results = allocate(list.count, sizeof(*run->results));
+	for (size_t i = 0; i < list.count; i++)
+		run->results[i] = (struct result){ &list.cases[i], list.cases[i].id };
+	run->host = host_facts_collect();
+}
+
+static void close_results(struct run *run)
+{
+	struct refusal stopped = { "the run stopped first", "run it again" };
+
+	for (size_t i = 0; i < run->result_count; i++)
+		if (!result_runs(&run->results[i]))
+			run->results[i].outcome = without_running(VERDICT_SKIP, stopped);
+	if (run->interrupted)
+		run_add_problem(run, EXIT_TROUBLE, "interrupted by SIG%s",
+				sigabbrev_np(run->interrupted));
+	host_facts_finish(run->host);
+}
+
+void run_execute(struct run *run)
+{
+	struct schedule schedule = { run, .started = allocate(run->result_count, sizeof(bool)) };
+	u64 start = clock_now();
+
+	take_over_signals(&schedule.signals);
+	make_lanes(&schedule);
+	run->started = time(NULL);
+	run->reporter->begin(run);
+	/* An open event keeps the scheduler's perf hooks patched in between checks. */
+	meter_probe(&meter_dummy);
+	do {
+		settings.seed = run->first_seed + run->rounds++;
+		memset(schedule.started, 0, run->result_count * sizeof(bool));
+		run_phase(&schedule, false);
+		run_phase(&schedule, true);
+		run->nanoseconds = clock_now() - start;
+	} while (!schedule.stopping && run->rounds != run->repeat &&
+		 (!run->duration || run->nanoseconds < run->duration));
+	meters_release();
+	close_results(run);
+	free(schedule.lanes);
+	free(schedule.started);
+}

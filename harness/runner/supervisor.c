@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * runner --- supervisor --- harness --- test --- monitor --- tasks
+ *
+ * The kselftest harness puts each test in a process group of its own and gives up after 30 s
+ * without cleaning up. So the supervisor keeps the deadline, and adopts and kills whatever is
+ * left, even if the runner itself was killed.
+ */
+#include <perfvet/clock.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "report.h"
+
+static void capture_output(void)
+{
+	int log = MUST(memfd_create("perfvet-log", 0));
+
+	MUST(dup2(log, STDOUT_FILENO));
+	MUST(dup2(log, STDERR_FILENO));
+	if (log > STDERR_FILENO)
+		close(log);
+}
+
+static void await_harness(pid_t harness, const sigset_t *signals, struct report *report)
+{
+	u64 deadline = clock_now() + settings.timeout;
+
+	while (waitpid(harness, &report->harness_status, WNOHANG) != harness) {
+		u64 now = clock_now();
+		struct timespec left = clock_timespec(deadline - now);
+
+		report->timed_out = now >= deadline;
+		report->interrupted =
+			!report->timed_out && sigtimedwait(signals, NULL, &left) == SIGTERM;
+		if (report->timed_out || report->interrupted)
+			return;
+	}
+}
+
+static NORETURN void supervise(const struct check_case *one, struct placement placement,
+			       struct report *report, pid_t runner)
+{
+	sigset_t signals;
+	pid_t harness;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGCHLD);
+	sigaddset(&signals, SIGTERM);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	/* Out of the terminal's reach: the runner decides what Ctrl-C stops. */
+	setpgid(0, 0);
+	MUST(prctl(PR_SET_CHILD_SUBREAPER, 1));
+	MUST(prctl(PR_SET_PDEATHSIG, SIGTERM));
+	if (getppid() != runner)
+		_exit(0);
+	meters_release();
+	capture_output();
+
+	harness = MUST(fork());
+	if (!harness) {
+		current_report = report;
+		check_run(one, placement);
+	}
+	await_harness(harness, &signals, report);
+	if (!descendants_kill())
+		COPY_TEXT(report->left_behind, "a task of the check does not die");
+	host_changes_undo(report);
+	if (pread(STDOUT_FILENO, report->log, sizeof(report->log) - 1, 0) < 0)
+		report->log[0] = '\0';
+	report->supervised = true;
+	_exit(0);
+}
+
+pid_t supervisor_start(const struct check_case *one, struct placement placement,
+		       struct report *report)
+{
+	pid_t runner = getpid(), pid;
+
+	fflush(NULL);
+	pid = fork();
+	if (!pid)
+		supervise(one, placement, report, runner);
+	return pid;
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Wrong values that shipping kernels are known to give. docs/kernel-defects.md describes them. */
+#ifndef PERFVET_DEFECTS_H
+#define PERFVET_DEFECTS_H
+
+#include <perfvet/base.h>
+
+struct defect {
+	const char *name;
+	const char *symptom;
+	const char *fixed_in; /* the first upstream release with a fix, or NULL */
+	const char *fixed_by;
+};
+
+extern const struct defect defect_no_exit_record;
+extern const struct defect defect_swap_mixes_events;
+extern const struct defect defect_swap_loses_exit_record;
+extern const struct defect defect_swap_disarms_exec;
+extern const struct defect defect_sibling_starts_late;
+extern const struct defect defect_group_read_hides_lost;
+extern const struct defect defect_swap_loses_uprobe_hits;
+
+/* NULL if there is none of that name. */
+const struct defect *defect_find(const char *name);
+/* Whether the running kernel's release should have the fix. */
+bool defect_should_be_fixed(const struct defect *defect);
+
+#endif

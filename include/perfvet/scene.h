@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Shorthand for the check's own meter, and task trees that steer clear of known defects. */
+#ifndef PERFVET_SCENE_H
+#define PERFVET_SCENE_H
+
+#include <perfvet/catalogue.h>
+#include <perfvet/expect.h>
+
+/* The meter on the calling task, with these fields of the attr. */
+#define OPEN(meter, ...) event_open(ATTR(meter, __VA_ARGS__), SELF, ANY_CPU, NULL)
+/* The same for home_cpu() alone, as an inherited event must be if it is to be mapped. */
+#define OPEN_HOME(meter, ...) event_open(ATTR(meter, __VA_ARGS__), SELF, home_cpu(), NULL)
+
+void work(u64 units);
+void task_work(struct task *task, u64 units);
+/* Stays on the CPU for units of meter_task_clock: the truth for enabled and running times. */
+void task_spin(struct task *task, u64 units);
+/* In each round `a` works and wakes `b`, which works and wakes `a`. Either may be the monitor. */
+void take_turns(struct task *a, u64 a_units, struct task *b, u64 b_units, u64 rounds);
+void take_turns_on(const struct meter *meter, struct task *a, u64 a_units, struct task *b,
+		   u64 b_units, u64 rounds);
+
+#define expect_ops(observed, units, ...) \
+	expect_work(check_meter(), NULL, observed, units, __VA_ARGS__)
+#define expect_task_ops(task, observed, units, ...) \
+	expect_work(check_meter(), task, observed, units, __VA_ARGS__)
+#define expect_spun(observed, units, ...) \
+	expect_work(&meter_task_clock, NULL, observed, units, __VA_ARGS__)
+
+/* A child whose context the kernel never swaps, with its parent's or a sibling's. */
+struct task *spawn(struct task *parent);
+struct task *spawn_thread(struct task *parent);
+/*
+ * A child that the kernel may swap with its parent and its siblings, if the meter survives that.
+ * To avoid the known defects, the parent must come from spawn() and have opened no event.
+ */
+struct task *spawn_clone(struct task *parent);
+struct task *spawn_clone_thread(struct task *parent);
+
+#endif
