@@ -3,11 +3,10 @@
 #include <perfvet/command.h>
 #include <stdio.h>
 
-static const char usage[] =
-	"[PATTERN...] [OPTIONS]\n"
-	"Prints the ids of the checks that match a glob PATTERN, or of all.\n\n"
-	"  -v, --verbose  also say what each does and needs\n"
-	"  --level LEVEL  quick, or full (the default)\n";
+static const char usage[] = "[PATTERN...] [OPTIONS]\n"
+			    "Prints the ids of the checks that match a glob PATTERN, or of all.\n\n"
+			    "  -v, --verbose  also say what each does and needs\n"
+			    "  --level LEVEL  quick, or full (the default)\n";
 
 static void describe(const struct check_case *one)
 {

@@ -21,7 +21,10 @@ const struct meter meter_instructions = {
 	.workload = "branch.not_taken",
 	.operations = 1 << 20,
 	.count = count_instructions,
-	.overhead = { .check = 100000, .step = 1500, .start = 10000, .exec = 200000,
+	.overhead = { .check = 100000,
+		      .step = 1500,
+		      .start = 10000,
+		      .exec = 200000,
 		      .millisecond = 10 },
 	.describe = meter_describe_by_name,
 };
@@ -34,7 +37,10 @@ const struct meter meter_branches = {
 	.workload = "branch.taken",
 	.operations = 1 << 19,
 	.count = count_branches,
-	.overhead = { .check = 40000, .step = 600, .start = 4000, .exec = 80000,
+	.overhead = { .check = 40000,
+		      .step = 600,
+		      .start = 4000,
+		      .exec = 80000,
 		      .millisecond = 10 },
 	.describe = meter_describe_by_name,
 };

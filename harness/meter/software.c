@@ -69,12 +69,11 @@ static struct refusal describe_uprobe(const struct meter *meter, struct perf_eve
 	return (struct refusal){};
 }
 
-#define WATCHPOINT(word)                                                             \
-	{                                                                            \
-		.name = "watchpoint", .event = "write watchpoint on word " #word,    \
-		.traits = METER_EXACT | METER_DEBUG_REGISTER,                        \
-		.workload = "watched.write." #word, .operations = 1,                 \
-		.describe = describe_watchpoint,                                     \
+#define WATCHPOINT(word)                                                                          \
+	{                                                                                         \
+		.name = "watchpoint", .event = "write watchpoint on word " #word,                 \
+		.traits = METER_EXACT | METER_DEBUG_REGISTER, .workload = "watched.write." #word, \
+		.operations = 1, .describe = describe_watchpoint,                                 \
 	}
 
 const struct meter meter_watchpoint = WATCHPOINT(0);

@@ -40,6 +40,6 @@ u32 core_pmu_type(int cpu)
 void core_pmu_select(struct perf_event_attr *attr, int cpu)
 {
 	if (attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE)
-		attr->config = (attr->config & PERF_HW_EVENT_MASK) |
-			       (u64)core_pmu_type(cpu) << PERF_PMU_TYPE_SHIFT;
+		attr->config = (attr->config & PERF_HW_EVENT_MASK) | (u64)core_pmu_type(cpu)
+									     << PERF_PMU_TYPE_SHIFT;
 }

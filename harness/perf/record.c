@@ -3,7 +3,7 @@
 
 #include "cursor.h"
 
-#define ORIGIN_FIELDS                                                                   \
+#define ORIGIN_FIELDS                                                                  \
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 #define BUILD_ID_CAPACITY 20

@@ -35,8 +35,10 @@ static bool is_core_event(const struct perf_event_attr *attr)
 struct refusal refusal_explain(const struct perf_event_attr *attr, int error)
 {
 	if ((error == EPERM || error == EACCES || error == ENOSYS) && filtered_by_seccomp())
-		return (struct refusal){ "seccomp blocks perf_event_open",
-					 "allow it in the profile; in Docker, add --cap-add PERFMON" };
+		return (struct refusal){
+			"seccomp blocks perf_event_open",
+			"allow it in the profile; in Docker, add --cap-add PERFMON"
+		};
 	switch (error) {
 	case ENOSYS:
 		return (struct refusal){ "the kernel has no perf events",

@@ -30,18 +30,26 @@ static inline u64 read_timestamp(void)
 /* The "rdpmc" bit of config1. */
 #define DIRECT_READ_REQUEST 2
 
-#define READ_REGISTER(name)                                              \
-	({                                                               \
-		u64 value;                                               \
+#define READ_REGISTER(name)                                                    \
+	({                                                                     \
+		u64 value;                                                     \
 		asm volatile("isb; mrs %0, " name : "=r"(value) : : "memory"); \
-		value;                                                   \
+		value;                                                         \
 	})
 #define COUNTER(n) \
 	case n:    \
 		return READ_REGISTER("pmevcntr" #n "_el0")
 #define TEN_COUNTERS(tens) \
-	COUNTER(tens##0); COUNTER(tens##1); COUNTER(tens##2); COUNTER(tens##3); COUNTER(tens##4); \
-	COUNTER(tens##5); COUNTER(tens##6); COUNTER(tens##7); COUNTER(tens##8); COUNTER(tens##9)
+	COUNTER(tens##0);  \
+	COUNTER(tens##1);  \
+	COUNTER(tens##2);  \
+	COUNTER(tens##3);  \
+	COUNTER(tens##4);  \
+	COUNTER(tens##5);  \
+	COUNTER(tens##6);  \
+	COUNTER(tens##7);  \
+	COUNTER(tens##8);  \
+	COUNTER(tens##9)
 
 static inline u64 read_counter(u32 counter)
 {

@@ -47,8 +47,10 @@ struct refusal tracepoint_find(const char *name, struct perf_event_attr *attr)
 		return (struct refusal){};
 	}
 	if (error == ENODEV)
-		return (struct refusal){ "tracefs is not mounted",
-					 "run as root, or: mount -t tracefs nodev /sys/kernel/tracing" };
+		return (struct refusal){
+			"tracefs is not mounted",
+			"run as root, or: mount -t tracefs nodev /sys/kernel/tracing"
+		};
 	if (error == ENOENT)
 		return (struct refusal){ "the kernel lacks the tracepoint",
 					 "build it with CONFIG_FTRACE and CONFIG_FTRACE_SYSCALLS" };

@@ -42,9 +42,8 @@ const struct defect defect_swap_loses_uprobe_hits = {
 };
 
 static const struct defect *const defects[] = {
-	&defect_no_exit_record,		&defect_swap_mixes_events,
-	&defect_swap_loses_exit_record, &defect_swap_disarms_exec,
-	&defect_sibling_starts_late,	&defect_group_read_hides_lost,
+	&defect_no_exit_record,		&defect_swap_mixes_events,   &defect_swap_loses_exit_record,
+	&defect_swap_disarms_exec,	&defect_sibling_starts_late, &defect_group_read_hides_lost,
 	&defect_swap_loses_uprobe_hits,
 };
 

@@ -26,8 +26,8 @@ static struct measurement *record(s64 observed, struct range expected, bool keep
 
 	task_self()->usage.steps += keep ? STEPS_PER_COMPARISON : 1;
 	if (keep) {
-		size_t index = __atomic_fetch_add(&current_report->measurement_count, 1,
-						  __ATOMIC_RELAXED);
+		size_t index =
+			__atomic_fetch_add(&current_report->measurement_count, 1, __ATOMIC_RELAXED);
 
 		if (index < MAX_MEASUREMENTS)
 			measurement = &current_report->measurements[index];

@@ -45,11 +45,11 @@ static json_t *by_verdict(const u64 *counts)
 static json_t *measurement_json(const struct measurement *measurement)
 {
 	struct range expected = measurement->expected;
-	json_t *object = json_pack(
-		"{s:o, s:I, s:{s:I, s:o}, s:b}", "what", json_text(measurement->what), "observed",
-		measurement->observed, "expected", "min", expected.min, "max",
-		expected.max == NO_LIMIT ? json_null() : json_integer(expected.max), "ok",
-		measurement->ok);
+	json_t *object =
+		json_pack("{s:o, s:I, s:{s:I, s:o}, s:b}", "what", json_text(measurement->what),
+			  "observed", measurement->observed, "expected", "min", expected.min, "max",
+			  expected.max == NO_LIMIT ? json_null() : json_integer(expected.max), "ok",
+			  measurement->ok);
 
 	set_text(object, "event", measurement->event);
 	set_text(object, "workload", measurement->workload);
@@ -69,8 +69,8 @@ static json_t *result_json(const struct result *result)
 
 	for (size_t i = 0; i < outcome->measurement_count; i++)
 		json_array_append_new(measurements, measurement_json(&outcome->measurements[i]));
-	return json_pack("{s:s, s:s, s:o, s:o, s:o, s:f, s:I, s:I, s:I, s:o, s:o}", "id", result->id,
-			 "verdict", verdict_name(outcome->verdict), "reason",
+	return json_pack("{s:s, s:s, s:o, s:o, s:o, s:f, s:I, s:I, s:I, s:o, s:o}", "id",
+			 result->id, "verdict", verdict_name(outcome->verdict), "reason",
 			 json_text(outcome->reason), "remedy", json_text(outcome->remedy), "known",
 			 *outcome->known ? json_text(outcome->known) : json_null(), "seconds",
 			 seconds(outcome->nanoseconds), "seed", outcome->seed, "compared",
@@ -105,9 +105,9 @@ void run_write_json(const struct run *run, FILE *stream)
 		json_array_append_new(checks, result_json(&run->results[i]));
 	file = json_pack("{s:i, s:{s:s, s:o}, s:o, s:O, s:o, s:o}", "format", RESULT_FORMAT,
 			 "perfvet", "version", PERFVET_VERSION, "libpfm4",
-			 json_sprintf("%d.%d", PFM_MAJ_VERSION(libpfm), PFM_MIN_VERSION(libpfm)), "run",
-			 run_json(run), "host", run->host, "summary", by_verdict(totals), "checks",
-			 checks);
+			 json_sprintf("%d.%d", PFM_MAJ_VERSION(libpfm), PFM_MIN_VERSION(libpfm)),
+			 "run", run_json(run), "host", run->host, "summary", by_verdict(totals),
+			 "checks", checks);
 	json_dumpf(file, stream, JSON_COMPACT | JSON_REAL_PRECISION(12));
 	fputc('\n', stream);
 	json_decref(file);

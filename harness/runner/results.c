@@ -72,7 +72,8 @@ const char *run_unvalidated_reason(const struct run *run)
 char *run_repeat_command(const struct run *run, const struct result *result)
 {
 	return format_text("%s run %s --seed %llu%s%s", run->program, result->id,
-			   result->outcome.seed, settings.level == LEVEL_FULL ? " --level full" : "",
+			   result->outcome.seed,
+			   settings.level == LEVEL_FULL ? " --level full" : "",
 			   result->check_case->check->invasive ? " --invasive" : "");
 }
 
@@ -92,7 +93,8 @@ static void print_wrong_values(const struct outcome *outcome, const char *prefix
 			fprintf(stream, "%s%s\n", prefix, text);
 	}
 	if (wrong > WRONG_VALUES_SHOWN)
-		fprintf(stream, "%sand %zu more wrong values\n", prefix, wrong - WRONG_VALUES_SHOWN);
+		fprintf(stream, "%sand %zu more wrong values\n", prefix,
+			wrong - WRONG_VALUES_SHOWN);
 }
 
 void result_explain(const struct run *run, const struct result *result, const char *prefix,

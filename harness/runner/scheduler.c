@@ -220,7 +220,8 @@ static void take_over_signals(sigset_t *signals)
 	sigaddset(signals, SIGCHLD);
 	for (size_t i = 0; i < ARRAY_SIZE(stops); i++)
 		/* Under nohup a hang-up is to be ignored. */
-		if (stops[i] != SIGHUP || sigaction(SIGHUP, NULL, &old) || old.sa_handler != SIG_IGN)
+		if (stops[i] != SIGHUP || sigaction(SIGHUP, NULL, &old) ||
+		    old.sa_handler != SIG_IGN)
 			sigaddset(signals, stops[i]);
 	signal(SIGCHLD, SIG_DFL);
 	/* A reader that goes away must not cost the result files. */

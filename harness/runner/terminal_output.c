@@ -52,7 +52,8 @@ static void print_areas(const struct run *run)
 		const char *area = run->results[i].check_case->check->area;
 		size_t counts[VERDICTS] = {};
 
-		while (i < run->result_count && !strcmp(run->results[i].check_case->check->area, area))
+		while (i < run->result_count &&
+		       !strcmp(run->results[i].check_case->check->area, area))
 			counts[run->results[i++].outcome.verdict]++;
 		printf("%-14s", area);
 		for (size_t column = 0; column < ARRAY_SIZE(columns); column++)

@@ -102,8 +102,9 @@ static bool judge_breakage(struct outcome *outcome, const struct report *report)
 	if (!report->finished)
 		return decide(outcome, VERDICT_ERROR, "did not finish: %.*s", length, remark);
 	/* One of the harness's own EXPECT macros failed, or the teardown crashed. */
-	if (report->harness_status && !report->wrong)
-		return decide(outcome, strstr(remark, "Test terminated") ? VERDICT_ERROR : VERDICT_FAIL,
+	if (report->harness_status && !memmem(remark, length, "check_end", strlen("check_end")))
+		return decide(outcome,
+			      strstr(remark, "Test terminated") ? VERDICT_ERROR : VERDICT_FAIL,
 			      "%.*s", length, remark);
 	if (!report->compared)
 		return decide(outcome, VERDICT_ERROR, "it compared nothing");

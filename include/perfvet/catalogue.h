@@ -15,7 +15,7 @@ struct check {
 	const char *summary;
 
 	/* Which meters fit. With none of these, all that meter_at() gives. */
-	unsigned int with; /* traits that a meter must have */
+	unsigned int with;    /* traits that a meter must have */
 	unsigned int without; /* traits that it must not have */
 	const struct meter *only;
 	const struct meter *(*meters)(size_t index); /* in place of meter_at() */
@@ -23,7 +23,7 @@ struct check {
 	const struct feature *needs[MAX_NEEDS];
 	enum level level;
 	bool invasive; /* watches or changes more than its own tasks, or may hang a kernel */
-	bool alone; /* no other check may run beside it; invasive implies it */
+	bool alone;    /* no other check may run beside it; invasive implies it */
 
 	const char *file;
 	int line;

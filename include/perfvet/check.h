@@ -17,7 +17,8 @@
 #include <perfvet/trouble.h>
 
 /* The first would erase an earlier failure and the second excuse a crash: use unavailable() and
- * excuse(). A plain TEST would lose failures in forked children, and the runner would not see it. */
+ * excuse(). A plain TEST would lose failures in forked children, and the runner would not see it.
+ */
 #undef SKIP
 #undef XFAIL_ADD
 #undef TEST
@@ -38,38 +39,36 @@ static int run_harness(int argc, char **argv)
 }
 
 /* Declares the file's area. Write a FIXTURE of that name instead if its checks share a set-up. */
-#define AREA(area)              \
-	FIXTURE(area){};        \
-	FIXTURE_SETUP(area)     \
-	{                       \
-	}                       \
-	FIXTURE_TEARDOWN(area)  \
-	{                       \
-	}                       \
+#define AREA(area)             \
+	FIXTURE(area){};       \
+	FIXTURE_SETUP(area)    \
+	{                      \
+	}                      \
+	FIXTURE_TEARDOWN(area) \
+	{                      \
+	}                      \
 	FIXTURE_DATA(area)
 
 /* The rest are fields of struct check. The body sees `meter`, and the fixture as `self`. */
-#define CHECK(area_, name_, summary_, ...)                                                    \
-	static const struct check area_##_##name_##_check = {                                 \
-		.area = #area_,                                                               \
-		.name = #name_,                                                               \
-		.summary = summary_,                                                          \
-		.file = __FILE__,                                                             \
-		.line = __LINE__,                                                             \
-		.harness = run_harness,                                                       \
-		__VA_ARGS__                                                                   \
-	};                                                                                    \
-	static const struct check *const area_##_##name_##_entry                              \
-		__attribute__((used, section("perfvet_checks"))) = &area_##_##name_##_check;  \
-	static void area_##_##name_##_body(struct __test_metadata *, FIXTURE_DATA(area_) *,   \
-					   const struct meter *);                             \
-	TEST_F_TIMEOUT(area_, name_, HARNESS_TIMEOUT_SECONDS)                                 \
-	{                                                                                     \
-		check_begin();                                                                \
-		area_##_##name_##_body(_metadata, self, check_meter());                       \
-		EXPECT_EQ(0, check_end());                                                    \
-	}                                                                                     \
-	static void area_##_##name_##_body(struct __test_metadata *_metadata,                 \
+#define CHECK(area_, name_, summary_, ...)                                                   \
+	static const struct check area_##_##name_##_check = { .area = #area_,                \
+							      .name = #name_,                \
+							      .summary = summary_,           \
+							      .file = __FILE__,              \
+							      .line = __LINE__,              \
+							      .harness = run_harness,        \
+							      __VA_ARGS__ };                 \
+	static const struct check *const area_##_##name_##_entry                             \
+		__attribute__((used, section("perfvet_checks"))) = &area_##_##name_##_check; \
+	static void area_##_##name_##_body(struct __test_metadata *, FIXTURE_DATA(area_) *,  \
+					   const struct meter *);                            \
+	TEST_F_TIMEOUT(area_, name_, HARNESS_TIMEOUT_SECONDS)                                \
+	{                                                                                    \
+		check_begin();                                                               \
+		area_##_##name_##_body(_metadata, self, check_meter());                      \
+		EXPECT_EQ(0, check_end());                                                   \
+	}                                                                                    \
+	static void area_##_##name_##_body(struct __test_metadata *_metadata,                \
 					   FIXTURE_DATA(area_) * self, const struct meter *meter)
 
 #endif

@@ -14,9 +14,9 @@
 /* Each returns its measurement, which the check may annotate until the next comparison. */
 struct measurement *expect_range(s64 observed, struct range expected, const char *what, ...)
 	PRINTF_LIKE(3, 4);
-#define expect_equal(observed, expected, ...)                                     \
-	({                                                                        \
-		s64 expected_value = (expected);                                  \
+#define expect_equal(observed, expected, ...)                                               \
+	({                                                                                  \
+		s64 expected_value = (expected);                                            \
 		expect_range(observed, RANGE(expected_value, expected_value), __VA_ARGS__); \
 	})
 #define expect_at_least(observed, least, ...) \

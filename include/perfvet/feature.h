@@ -10,7 +10,7 @@
 struct feature {
 	const char *name;
 	bool (*present)(void); /* runs in a process of its own check */
-	const char *reason; /* of the skip */
+	const char *reason;    /* of the skip */
 	const char *remedy;
 };
 

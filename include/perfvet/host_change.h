@@ -6,7 +6,6 @@
 #ifndef PERFVET_HOST_CHANGE_H
 #define PERFVET_HOST_CHANGE_H
 
-
 /* Writes a sysctl or sysfs file, whose old text will be written back. */
 void host_change_file(const char *path, const char *text);
 /* Creates a folder, such as a cgroup, that will be removed. */

@@ -13,30 +13,30 @@
 #include <perfvet/workload.h>
 
 enum meter_trait {
-	METER_EXACT = 1 << 0, /* nothing but the work moves it */
-	METER_TIME = 1 << 1, /* counts nanoseconds */
+	METER_EXACT = 1 << 0,	 /* nothing but the work moves it */
+	METER_TIME = 1 << 1,	 /* counts nanoseconds */
 	METER_HARDWARE = 1 << 2, /* counts on the PMU */
-	METER_SLOW = 1 << 3, /* closing it holds a kernel-wide lock for tens of milliseconds */
+	METER_SLOW = 1 << 3,	 /* closing it holds a kernel-wide lock for tens of milliseconds */
 	METER_SWAP_BLIND = 1 << 4, /* kernels are known to miss its events after a context swap */
 	METER_DEBUG_REGISTER = 1 << 5, /* a task has only a few of these */
-	METER_MODEL_EVENT = 1 << 6, /* comes from a CPU model */
+	METER_MODEL_EVENT = 1 << 6,    /* comes from a CPU model */
 };
 
 /* The most that a meter counts for what is not work. */
 struct overhead {
 	u64 check; /* the check's own code */
-	u64 step; /* a rendezvous, or a quarter of a comparison */
+	u64 step;  /* a rendezvous, or a quarter of a comparison */
 	u64 start; /* a task's start and exit, on both sides */
 	u64 exec;
 	u64 millisecond; /* interrupts, each of which some CPUs count as an instruction */
 };
 
 struct meter {
-	const char *name; /* the last part of a check's id */
+	const char *name;  /* the last part of a check's id */
 	const char *event; /* as libpfm4 or tracefs names it, where they do */
 	unsigned int traits;
 	const char *workload; /* NULL: spin */
-	u64 operations; /* of the workload in one unit */
+	u64 operations;	      /* of the workload in one unit */
 	/* What that many operations count. NULL: one each. */
 	u64 (*count)(const struct meter *meter, u64 operations);
 	struct overhead overhead;

@@ -62,11 +62,11 @@ struct record {
 	struct record_origin origin;
 	u32 pid, tid; /* the task that the record is about; the other task in SWITCH_CPU_WIDE */
 	u32 parent_pid, parent_tid; /* FORK, EXIT */
-	u64 time; /* FORK, EXIT, THROTTLE, UNTHROTTLE */
-	u64 id; /* LOST, THROTTLE, UNTHROTTLE, CGROUP */
-	u64 stream_id; /* THROTTLE, UNTHROTTLE */
-	u64 lost; /* LOST, LOST_SAMPLES */
-	const char *name; /* COMM, MMAP, MMAP2, CGROUP */
+	u64 time;		    /* FORK, EXIT, THROTTLE, UNTHROTTLE */
+	u64 id;			    /* LOST, THROTTLE, UNTHROTTLE, CGROUP */
+	u64 stream_id;		    /* THROTTLE, UNTHROTTLE */
+	u64 lost;		    /* LOST, LOST_SAMPLES */
+	const char *name;	    /* COMM, MMAP, MMAP2, CGROUP */
 	size_t namespace_count;
 	const struct perf_ns_link_info *namespaces;
 	struct mapping_record mapping;

@@ -10,10 +10,10 @@ struct ring {
 	struct perf_event_mmap_page *page;
 	char *data;
 	size_t size; /* of the data, a power of two; 0 with only the user page */
-	u64 head; /* the last one seen */
+	u64 head;    /* the last one seen */
 	u64 tail;
 	struct perf_event_attr attr; /* every event that writes here must share its layout */
-	u64 *copy; /* the record last returned */
+	u64 *copy;		     /* the record last returned */
 };
 
 /* NULL with errno set if the kernel refuses. `pages` excludes the user page. */

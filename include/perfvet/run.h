@@ -24,8 +24,8 @@ struct run {
 	/* The plan. */
 	struct selection selection;
 	u64 first_seed;
-	u64 repeat; /* rounds; 0 for as many as fit in the duration */
-	u64 duration; /* after which no round starts; 0 for no limit */
+	u64 repeat;	   /* rounds; 0 for as many as fit in the duration */
+	u64 duration;	   /* after which no round starts; 0 for no limit */
 	unsigned int jobs; /* 0 for one for each CPU, up to a few */
 	bool strict;
 	bool fail_fast;

@@ -13,7 +13,7 @@ enum level {
 struct settings {
 	enum level level;
 	bool invasive;
-	u64 seed; /* of the current round */
+	u64 seed;    /* of the current round */
 	u64 timeout; /* of each check, in nanoseconds */
 };
 

@@ -17,11 +17,11 @@
 /* What a task has done, from sources other than perf. It bounds what a meter may add. */
 struct task_usage {
 	u64 starts; /* 1 for a task that was started */
-	u64 steps; /* rendezvous */
+	u64 steps;  /* rendezvous */
 	u64 execs;
-	u64 faults; /* from getrusage() */
+	u64 faults;	 /* from getrusage() */
 	u64 work_faults; /* those that were work */
-	u64 work_time; /* nanoseconds of work on task-clock */
+	u64 work_time;	 /* nanoseconds of work on task-clock */
 };
 
 typedef void task_function(void *argument);

@@ -14,8 +14,8 @@ struct page_view {
 	u64 enabled, running; /* as written */
 	bool has_time, has_time_zero;
 	u64 since_written; /* with has_time: nanoseconds to add to the times */
-	u64 timestamp; /* with has_time_zero: now, on the clock of records */
-	bool direct; /* the hardware counter was read */
+	u64 timestamp;	   /* with has_time_zero: now, on the clock of records */
+	bool direct;	   /* the hardware counter was read */
 	unsigned int width;
 	u64 count; /* the offset, plus the counter if it was read */
 };
