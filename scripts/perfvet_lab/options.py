@@ -5,10 +5,13 @@ import math
 import os
 from pathlib import Path
 
-from . import debian, kbuild
+from . import debian, kbuild, workshop
 from .arch import ARCHES, HOST_ARCH, Arch, arch_of_image
+from .catalogue import Catalogue
 from .guest import Guest
 from .host import LabError, cache_folder, digest, locked, say
+
+LAB = "lab"
 
 
 def seconds(text: str) -> float:
@@ -48,6 +51,30 @@ def add_tree_options(parser: argparse.ArgumentParser) -> None:
                        help="kernel options to add to the lab's")
 
 
+def add_switch_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group(f"with --kernel {LAB}")
+    group.add_argument("--fault", metavar="NAME",
+                       help="turn on a fault, by default with its repairs and architecture")
+    group.add_argument("--repair", action="append", metavar="NAME",
+                       help="turn on a repair; also all, none, and =-NAME to leave one out")
+
+
+def switched_guest(options: argparse.Namespace) -> tuple[Guest, dict[str, str]]:
+    """The guest for --kernel, and the writes that set its --fault and --repair."""
+    if not options.fault and not options.repair:
+        return guest_from(options, options.kernel), {}
+    if options.kernel != LAB:
+        raise LabError(f"--fault and --repair need --kernel {LAB}")
+    catalogue = Catalogue()
+    fault = catalogue.faults.get(options.fault)
+    if options.fault and not fault:
+        raise LabError(f"no fault is named {options.fault}: see `perfvet-lab faults --list`")
+    if fault:
+        options.arch = options.arch or fault.arch.name
+    repairs = catalogue.repairs_named(options.repair or (fault.repairs if fault else ()))
+    return guest_from(options, LAB), catalogue.switches(fault, repairs)
+
+
 def chosen_arch(options: argparse.Namespace) -> Arch:
     return ARCHES[options.arch] if options.arch else HOST_ARCH
 
@@ -83,10 +110,12 @@ def build_tree(tree: Path, arch: Arch, options: argparse.Namespace) -> Path:
 
 
 def find_image(kernel: str, arch: Arch, options: argparse.Namespace) -> Path:
-    if Path(kernel).is_dir():
+    if kernel != LAB and Path(kernel).is_dir():
         return build_tree(Path(kernel), arch, options)
     if options.config or options.build_dir:
         raise LabError("--config and --build-dir apply only when --kernel is a source tree")
+    if kernel == LAB:
+        return workshop.faulty_image(Catalogue(), arch)
     if kernel.startswith("debian:"):
         return debian.kernel_image(kernel.removeprefix("debian:"), arch)
     if not Path(kernel).is_file():

@@ -5,7 +5,7 @@ import os
 
 from .. import transfer
 from ..host import LabError
-from ..options import guest_from
+from ..options import switched_guest
 from . import run
 
 
@@ -22,9 +22,9 @@ def main(options: argparse.Namespace) -> int:
     if not options.rest:
         raise LabError("exec needs a command after --, such as: -- perfvet list")
     transfer.check_outputs(options.get)
-    guest = guest_from(options, options.kernel)
+    guest, switches = switched_guest(options)
     program = options.rest[0]
     inputs = list(options.put)
     if "/" in program and os.path.isfile(program) and not transfer.is_provided(program):
         inputs.append(program)
-    return transfer.run_remotely(guest, options.rest, inputs, options.get, {})
+    return transfer.run_remotely(guest, options.rest, inputs, options.get, switches)

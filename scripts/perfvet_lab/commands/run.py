@@ -5,7 +5,7 @@ import os
 
 from .. import transfer
 from ..guest import PERFVET
-from ..options import add_guest_options, add_tree_options, guest_from
+from ..options import add_guest_options, add_switch_options, add_tree_options, switched_guest
 
 OUTPUT_OPTIONS = ("--json", "--junit")
 
@@ -15,6 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
                         help="an image, a source tree, debian:VERSION, or lab")
     add_guest_options(parser)
     add_tree_options(parser)
+    add_switch_options(parser)
 
 
 def split_values(arguments: list[str]) -> list[str]:
@@ -40,5 +41,5 @@ def files_named(arguments: list[str]) -> tuple[list[str], list[str]]:
 def main(options: argparse.Namespace) -> int:
     inputs, outputs = files_named(options.rest)
     transfer.check_outputs(outputs)
-    return transfer.run_remotely(guest_from(options, options.kernel), run_command(options.rest),
-                                 inputs, outputs, {})
+    guest, switches = switched_guest(options)
+    return transfer.run_remotely(guest, run_command(options.rest), inputs, outputs, switches)

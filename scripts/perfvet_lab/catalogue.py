@@ -1,0 +1,151 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Reads the faults and the repairs. docs/lab.md describes the files."""
+import configparser
+import fnmatch
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from .arch import ARCHES, X86_64, Arch
+from .edits import ACTIONS, Edit
+from .host import PACKAGE, LabError
+
+EDIT_KEYS = {"file", "in", "match", *ACTIONS}
+REPAIR_KEYS = {"about", "mends"}
+FAULT_KEYS = {"about", "arch", "repairs", "blind", "caught-by"}
+PARAMETERS = "/sys/module/perfvet/parameters"
+
+
+@dataclass(frozen=True)
+class Repair:
+    name: str
+    bit: int
+    about: str
+    mends: tuple[str, ...]
+    edits: tuple[Edit, ...]
+
+
+@dataclass(frozen=True)
+class Fault:
+    name: str
+    number: int
+    file: Path
+    about: str
+    arch: Arch
+    repairs: tuple[str, ...]
+    blind: bool
+    caught_by: str | None
+    edits: tuple[Edit, ...]
+
+    @property
+    def area(self) -> str:
+        return self.file.stem
+
+
+Entry = list[configparser.SectionProxy]  # [NAME], then [NAME 2] and so on for further edits
+
+
+def read_entries(path: Path, keys: set[str]) -> Iterator[tuple[str, Entry]]:
+    parser = configparser.ConfigParser(interpolation=None, delimiters="=", comment_prefixes="#")
+    try:
+        parser.read_string(path.read_text(), str(path))
+    except configparser.Error as error:
+        raise LabError(str(error)) from error
+    entries: dict[str, Entry] = {}
+    for title in parser.sections():
+        section, name = parser[title], title.split(" ")[0]
+        first = name not in entries
+        unknown = set(section) - EDIT_KEYS - (keys if first else set())
+        missing = {"in", "match", *(["about"] if first else [])} - set(section)
+        if not re.fullmatch(r"[a-z0-9-]+", name):
+            raise LabError(f"{path}: [{title}]: a name has small letters, digits and hyphens")
+        if unknown or missing:
+            raise LabError(f"{path}: [{title}] " + ("cannot have " if unknown else "needs ")
+                           + ", ".join(sorted(unknown or missing)))
+        if sum(action in section for action in ACTIONS) != 1:
+            raise LabError(f"{path}: [{title}] needs exactly one of {', '.join(ACTIONS)}")
+        entries.setdefault(name, []).append(section)
+    yield from entries.items()
+
+
+def edits_of(entry: Entry, switch: str) -> tuple[Edit, ...]:
+    return tuple(Edit(section.name, switch, section.get("file", "kernel/events/core.c"),
+                      section["in"], section["match"], action, section[action])
+                 for section in entry for action in ACTIONS if action in section)
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+class Catalogue:
+    def __init__(self, folder: Path = PACKAGE) -> None:
+        self.repairs: dict[str, Repair] = {}
+        self.faults: dict[str, Fault] = {}
+        for bit, (name, entry) in enumerate(read_entries(folder / "repairs.ini", REPAIR_KEYS)):
+            self.repairs[name] = Repair(name, bit, one_line(entry[0]["about"]),
+                                        tuple(entry[0].get("mends", "").split()),
+                                        edits_of(entry, f"PERFVET_REPAIR({bit})"))
+        for path in sorted((folder / "faults").glob("*.ini")):
+            for name, entry in read_entries(path, FAULT_KEYS):
+                try:
+                    self._add_fault(path, name, entry)
+                except LabError as error:
+                    raise LabError(f"{path}: [{name}]: {error}") from error
+
+    def _add_fault(self, path: Path, name: str, entry: Entry) -> None:
+        section, number = entry[0], len(self.faults) + 1
+        arch = section.get("arch", X86_64.name)
+        if name in self.faults:
+            raise LabError(f"{self.faults[name].file} has a fault of that name")
+        if arch not in ARCHES:
+            raise LabError(f"arch is one of {', '.join(ARCHES)}")
+        self.faults[name] = Fault(
+            name, number, path, one_line(section["about"]), ARCHES[arch],
+            self.repairs_named(section.get("repairs", "all").split()),
+            section.get("blind") == "yes", section.get("caught-by"),
+            edits_of(entry, f"PERFVET_FAULT({number})"))
+
+    def repairs_named(self, words: Iterable[str]) -> tuple[str, ...]:
+        """Takes names, `all`, `none`, and `-NAME` for leaving one out again."""
+        chosen: set[str] = set()
+        for word in words:
+            if word == "all":
+                chosen |= set(self.repairs)
+            elif word in self.repairs:
+                chosen.add(word)
+            elif word[:1] == "-" and word[1:] in self.repairs:
+                chosen.discard(word[1:])
+            elif word != "none":
+                raise LabError(f"no repair is named {word}; there are {', '.join(self.repairs)}")
+        return tuple(name for name in self.repairs if name in chosen)
+
+    def select(self, patterns: Iterable[str]) -> list[Fault]:
+        """Patterns are globs over names and areas."""
+        chosen = set()
+        for pattern in patterns:
+            found = {fault.name for fault in self.faults.values()
+                     if fnmatch.filter([fault.name, fault.area], pattern)}
+            if not found:
+                raise LabError(f"no fault matches {pattern}: see `perfvet-lab faults --list`")
+            chosen |= found
+        return [fault for fault in self.faults.values() if fault.name in chosen]
+
+    def edits(self) -> list[Edit]:
+        entries: list[Repair | Fault] = [*self.faults.values(), *self.repairs.values()]
+        return [edit for entry in entries for edit in entry.edits]
+
+    def switches(self, fault: Fault | None, repairs: Iterable[str]) -> dict[str, str]:
+        """What to write where, in the lab's kernel, to turn these on and all others off."""
+        return {f"{PARAMETERS}/repairs": str(sum(1 << self.repairs[name].bit for name in repairs)),
+                f"{PARAMETERS}/fault": str(fault.number if fault else 0)}
+
+
+def record_catcher(fault: Fault, check: str) -> None:
+    """Edits the text, as writing it through configparser would drop the comments."""
+    text = fault.file.read_text()
+    entry = re.search(rf"^\[{fault.name}\]\n(.+\n)*", text, re.MULTILINE)
+    assert entry
+    kept = re.sub(r"^caught-by\b.*\n", "", entry[0], flags=re.MULTILINE)
+    fault.file.write_text(text.replace(entry[0], f"{kept}caught-by = {check}\n"))

@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Weaves switchable edits into C source. Lines keep their numbers."""
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from .host import LabError
+
+ACTIONS = ("becomes", "skip-if", "before", "after")
+COMMENT_OR_LITERAL = re.compile(r"""/\*.*?\*/|//[^\n]*|("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')""",
+                                re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Edit:
+    owner: str
+    switch: str  # the C condition under which the edit acts
+    file: str
+    function: str
+    match: str  # {{ }} may mark the part that is meant; the rest only makes it unique
+    action: str
+    code: str
+
+
+def without_comments(source: str) -> str:
+    return COMMENT_OR_LITERAL.sub(lambda found: found[1] or " " * len(found[0]), source)
+
+
+def token_pattern(text: str) -> str:
+    return "".join(rf"\b{token}\b\s*" if re.match(r"\w", token) else rf"{re.escape(token)}\s*"
+                   for token in re.findall(r"\w+|\S", text))
+
+
+def bodies(code: str, function: str) -> list[tuple[int, int]]:
+    """Relies on kernel style: only a definition has braces in the first column."""
+    spans = []
+    for name in re.finditer(rf"{re.escape(function)}\(", code):
+        head = code[code.rfind("\n", 0, name.start()) + 1:name.start()]
+        body = re.compile(r"[^;{}]*\n\{.*?\n\}", re.DOTALL).match(code, name.end())
+        if body and re.fullmatch(r"(\w.*[ *])?", head):
+            spans.append(body.span())
+    return spans
+
+
+def locate(code: str, edit: Edit) -> tuple[int, int]:
+    marked = re.fullmatch(r"(.*)\{\{(.+)\}\}(.*)", edit.match, re.DOTALL)
+    left, meant, right = map(token_pattern, marked.groups() if marked else ("", edit.match, ""))
+    pattern = re.compile(f"{left}({meant}){right}")
+    spans = bodies(code, edit.function)
+    if not spans:
+        raise LabError(f"{edit.owner}: {edit.file} does not define {edit.function}()")
+    found = [hit for span in spans for hit in pattern.finditer(code, *span)]
+    if len(found) != 1:
+        raise LabError(f"{edit.owner}: `{edit.match}` occurs {len(found)} times in "
+                       f"{edit.function}(), and must occur once")
+    start = found[0].start(1)
+    return start, start + len(found[0][1].rstrip())
+
+
+def wrapping(code: str, edit: Edit) -> tuple[int, int, str, str]:
+    """An edit only adds text on both sides of a span, so that several can share a place."""
+    start, end = locate(code, edit)
+    new = " ".join(edit.code.replace("@", f"({code[start:end]})").split())
+    if edit.action == "becomes":
+        return start, end, f"({edit.switch} ? ({new}) : (", "))"
+    # These stay one statement, even as the body of an `if` without braces.
+    end = code.index(";", end - 1) + 1
+    if edit.action == "after":
+        return start, end, "do { ", f" if ({edit.switch}) {{ {new}; }} }} while (0);"
+    condition = (f"{edit.switch} && ({new})" if edit.action == "skip-if" else
+                 f"({{ if ({edit.switch}) {{ {new}; }} 0; }})")
+    return start, end, f"if ({condition}) {{}} else ", ""
+
+
+def weave(source: str, edits: Iterable[Edit]) -> str:
+    code = without_comments(source)
+    insertions = []
+    problems = []
+    for order, edit in enumerate(edits):
+        try:
+            start, end, opening, closing = wrapping(code, edit)
+        except LabError as error:
+            problems.append(str(error))
+            continue
+        # At one position, spans close from the inside, then others open from the outside.
+        insertions += [(start, 1, -end, order, opening), (end, 0, -start, -order, closing)]
+    if problems:
+        raise LabError("\n".join(["the catalogue does not apply to this source:", *problems]))
+    pieces = []
+    done = 0
+    for position, *_, text in sorted(insertions):
+        pieces += [source[done:position], text]
+        done = position
+    return "".join([*pieces, source[done:]])
