@@ -4,6 +4,7 @@
 #include <perfvet/clock.h>
 #include <perfvet/parse.h>
 #include <perfvet/trouble.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -67,6 +68,31 @@ u64 parse_duration(const char *what, const char *text)
 			return nanoseconds;
 	}
 	broken("%s: '%s' is not a positive time such as 250ms, 30s, 10m or 2h", what, text);
+}
+
+static unsigned int choice_bit(const char *what, const char *word, const char *const *choices)
+{
+	char known[256] = "";
+
+	for (size_t i = 0; choices[i]; i++) {
+		size_t length = strlen(known);
+
+		if (!strcasecmp(word, choices[i]))
+			return 1U << i;
+		snprintf(known + length, sizeof(known) - length, "%s%s", i ? ", " : "", choices[i]);
+	}
+	broken("%s: '%s' is not one of %s", what, word, known);
+}
+
+unsigned int parse_choices(const char *what, const char *text, const char *const *choices)
+{
+	char *copy = format_text("%s", text), *rest = copy, *word;
+	unsigned int set = 0;
+
+	while ((word = strsep(&rest, ",")))
+		set |= choice_bit(what, word + strspn(word, " "), choices);
+	free(copy);
+	return set;
 }
 
 bool try_parse_cpu_list(const char *text, cpu_set_t *cpus)

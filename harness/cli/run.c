@@ -6,6 +6,7 @@
 #include <perfvet/parse.h>
 #include <perfvet/run.h>
 #include <perfvet/trouble.h>
+#include <string.h>
 
 #define DEFAULT_TIMEOUT (120 * SECOND)
 #define MAX_JOBS 256
@@ -19,8 +20,14 @@ static const char usage[] =
 	"  --exclude PATTERN  leave out the checks that match\n"
 	"  --invasive         also run checks that disturb the host or may hang a kernel\n"
 	"  --json FILE        write the results to FILE\n"
+	"  --junit FILE       write them as JUnit XML\n"
 	"  --tap              print TAP version 13 in place of the summary\n"
 	"  --strict           count a known defect as a failure\n"
+	"  --require LIST     exit with 2 unless the host has these: pmu, privilege, model\n"
+	"  --must-run FILE    exit with 2 if a check that matches a line of FILE is skipped\n"
+	"  --waivers FILE     turn the failures that FILE excuses into known ones\n"
+	"  --load LIST        run under stress-ng, with any of cpu, switch, fork, memory,\n"
+	"                     cache, timer, signal, migrate\n"
 	"  --fail-fast        stop at the first failure or error\n"
 	"  --repeat N         run N rounds, and report each check's worst verdict\n"
 	"  --duration TIME    start new rounds until TIME, such as 90s or 1h, has passed\n"
@@ -36,6 +43,11 @@ enum option_id {
 	OPTION_EXCLUDE,
 	OPTION_INVASIVE,
 	OPTION_JSON,
+	OPTION_JUNIT,
+	OPTION_REQUIRE,
+	OPTION_MUST_RUN,
+	OPTION_WAIVERS,
+	OPTION_LOAD,
 	OPTION_TAP,
 	OPTION_STRICT,
 	OPTION_FAIL_FAST,
@@ -52,6 +64,11 @@ static const struct option options[] = {
 	{ "exclude", required_argument, NULL, OPTION_EXCLUDE },
 	{ "invasive", no_argument, NULL, OPTION_INVASIVE },
 	{ "json", required_argument, NULL, OPTION_JSON },
+	{ "junit", required_argument, NULL, OPTION_JUNIT },
+	{ "require", required_argument, NULL, OPTION_REQUIRE },
+	{ "must-run", required_argument, NULL, OPTION_MUST_RUN },
+	{ "waivers", required_argument, NULL, OPTION_WAIVERS },
+	{ "load", required_argument, NULL, OPTION_LOAD },
 	{ "tap", no_argument, NULL, OPTION_TAP },
 	{ "strict", no_argument, NULL, OPTION_STRICT },
 	{ "fail-fast", no_argument, NULL, OPTION_FAIL_FAST },
@@ -67,6 +84,7 @@ static const struct option options[] = {
 struct request {
 	struct run run;
 	const char *json_path;
+	const char *junit_path;
 	const char *journal_path;
 };
 
@@ -86,6 +104,21 @@ static void take_option(struct request *request, int option)
 		break;
 	case OPTION_JSON:
 		request->json_path = optarg;
+		break;
+	case OPTION_JUNIT:
+		request->junit_path = optarg;
+		break;
+	case OPTION_REQUIRE:
+		requirements_add(&run->requirements, optarg);
+		break;
+	case OPTION_MUST_RUN:
+		requirements_read_must_run(&run->requirements, optarg);
+		break;
+	case OPTION_WAIVERS:
+		waivers_read(&run->waivers, optarg);
+		break;
+	case OPTION_LOAD:
+		load_add_kinds(&run->load, optarg);
 		break;
 	case OPTION_TAP:
 		run->reporter = &tap_reporter;
@@ -166,6 +199,11 @@ static int run_main(int argc, char **argv)
 	run_prepare(run);
 	if (request.json_path)
 		output_file_verify(request.json_path);
+	if (request.junit_path)
+		output_file_verify(request.junit_path);
+	if (request.json_path && request.junit_path &&
+	    !strcmp(request.json_path, request.junit_path))
+		broken("--json and --junit both name %s", request.json_path);
 	if (request.journal_path)
 		run->journal = open_journal(request.journal_path);
 
@@ -174,6 +212,7 @@ static int run_main(int argc, char **argv)
 	run->reporter->end(run);
 	fflush(stdout);
 	write_file(run, request.json_path, run_write_json);
+	write_file(run, request.junit_path, run_write_junit);
 	return run_exit_code(run);
 }
 

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <glob.h>
+#include <perfvet/core_pmu.h>
+#include <perfvet/event.h>
 #include <perfvet/host_facts.h>
 #include <perfvet/json_text.h>
 #include <perfvet/sysfile.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +19,7 @@
 #define CPUS "/sys/devices/system/cpu"
 #define PMUS "/sys/bus/event_source/devices"
 #define SYSCTLS "/proc/sys/kernel"
+#define MOST_COUNTERS 64
 
 static void set_fact(json_t *facts, const char *key, const char *text)
 {
@@ -205,6 +209,29 @@ static json_t *read_pmus(void)
 	return pmus;
 }
 
+/* General counters that pinned events of this task get, beside the NMI watchdog and others. */
+static char *free_counters(void)
+{
+	struct perf_event_attr attr = { .type = PERF_TYPE_HARDWARE,
+					.config = PERF_COUNT_HW_BRANCH_MISSES,
+					.pinned = 1,
+					.exclude_kernel = 1,
+					.exclude_hv = 1 };
+	struct event *events[MOST_COUNTERS];
+	size_t opened = 0, counting = 0;
+	struct reading reading;
+
+	/* With several kinds of core there is no one answer. */
+	if (core_pmu_type(sched_getcpu()))
+		return NULL;
+	while (opened == counting && opened < MOST_COUNTERS &&
+	       (events[opened] = event_try_open(attr, SELF, ANY_CPU, NULL, 0)))
+		counting += event_try_read(events[opened++], &reading);
+	for (size_t i = 0; i < opened; i++)
+		event_close(events[i]);
+	return opened > counting ? format_text("%zu", counting) : NULL;
+}
+
 static void add_settings(json_t *facts)
 {
 	static const char *const sysctls[] = {
@@ -254,6 +281,7 @@ json_t *host_facts_collect(void)
 	set_fact(kernel, "taint_after", NULL);
 
 	json_object_set_new(host, "pmus", read_pmus());
+	take_fact(host, "free_counters", free_counters());
 	add_settings(add_group(host, "settings"));
 	add_process(add_group(host, "process"));
 	return host;

@@ -83,14 +83,15 @@ static json_t *run_json(const struct run *run)
 	char started[32];
 
 	strftime(started, sizeof(started), "%Y-%m-%dT%H:%M:%SZ", gmtime(&run->started));
-	return json_pack("{s:s, s:f, s:s, s:I, s:o, s:I, s:b, s:b, s:b, s:b, s:o, s:i}", "started",
-			 started, "seconds", seconds(run->nanoseconds), "level",
+	return json_pack("{s:s, s:f, s:s, s:I, s:o, s:I, s:b, s:b, s:b, s:b, s:o, s:O, s:o, s:i}",
+			 "started", started, "seconds", seconds(run->nanoseconds), "level",
 			 level_name(settings.level), "seed", run->first_seed, "patterns",
 			 texts(run->selection.patterns, run->selection.pattern_count), "rounds",
 			 run->rounds, "invasive", settings.invasive, "strict", run->strict,
 			 "interrupted", run->interrupted, "cpu_counters_validated",
 			 !run_unvalidated_reason(run), "problems",
-			 texts(run->problems, run->problem_count), "exit_code", run_exit_code(run));
+			 texts(run->problems, run->problem_count), "notes", run->notes, "load",
+			 load_kind_names(&run->load), "exit_code", run_exit_code(run));
 }
 
 void run_write_json(const struct run *run, FILE *stream)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What the results of a run add up to. */
+#include <perfvet/json_text.h>
 #include <perfvet/run.h>
 #include <perfvet/trouble.h>
 #include <stdarg.h>
@@ -29,6 +30,26 @@ void run_add_problem(struct run *run, enum exit_code code, const char *format, .
 	run->problems[run->problem_count++] = format_text("%s", text);
 	if (code != EXIT_PASSED && run->problem_code != EXIT_WRONG_VALUE)
 		run->problem_code = code;
+}
+
+void run_add_note(struct run *run, const char *format, ...)
+{
+	char text[1024];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	json_array_append_new(run->notes, json_text(text));
+}
+
+void run_print_notes(const struct run *run, const char *prefix)
+{
+	json_t *note;
+	size_t i;
+
+	json_array_foreach(run->notes, i, note)
+		printf("%snote: %s\n", prefix, json_string_value(note));
 }
 
 size_t run_total(const struct run *run, enum verdict verdict)

@@ -83,6 +83,8 @@ static void record(struct schedule *schedule, struct result *result, struct outc
 	struct run *run = schedule->run;
 
 	outcome.seed = settings.seed;
+	waivers_apply(run, result->id, &outcome);
+	kernel_log_poll(run, result->id);
 	if (run->journal >= 0)
 		dprintf(run->journal, "perfvet: end %s %s\n", result->id,
 			verdict_name(outcome.verdict));
@@ -94,8 +96,8 @@ static void record(struct schedule *schedule, struct result *result, struct outc
 	}
 	result->tally[outcome.verdict]++;
 	run->reporter->progress(run, result);
-	if (run->fail_fast &&
-	    (outcome.verdict > VERDICT_KNOWN || (run->strict && outcome.verdict == VERDICT_KNOWN)))
+	if (run->fail_fast && (outcome.verdict > VERDICT_KNOWN || run->kernel_log.warnings ||
+			       (run->strict && outcome.verdict == VERDICT_KNOWN)))
 		schedule->stopping = true;
 }
 
@@ -238,11 +240,14 @@ void run_prepare(struct run *run)
 	for (size_t i = 0; i < list.count; i++)
 		run->results[i] = (struct result){ &list.cases[i], list.cases[i].id };
 	run->host = host_facts_collect();
+	run->notes = json_array();
+	requirements_verify(run);
 }
 
 static void close_results(struct run *run)
 {
 	struct refusal stopped = { "the run stopped first", "run it again" };
+	char *load_failure = load_stop(&run->load);
 
 	for (size_t i = 0; i < run->result_count; i++)
 		if (!result_runs(&run->results[i]))
@@ -250,6 +255,12 @@ static void close_results(struct run *run)
 	if (run->interrupted)
 		run_add_problem(run, EXIT_TROUBLE, "interrupted by SIG%s",
 				sigabbrev_np(run->interrupted));
+	if (load_failure)
+		run_add_problem(run, EXIT_TROUBLE, "%s", load_failure);
+	free(load_failure);
+	requirements_judge(run);
+	waivers_note_stale(run);
+	kernel_log_close(run);
 	host_facts_finish(run->host);
 }
 
@@ -260,6 +271,8 @@ void run_execute(struct run *run)
 
 	take_over_signals(&schedule.signals);
 	make_lanes(&schedule);
+	kernel_log_open(run);
+	load_start(&run->load);
 	run->started = time(NULL);
 	run->reporter->begin(run);
 	/* An open event keeps the scheduler's perf hooks patched in between checks. */
@@ -270,7 +283,7 @@ void run_execute(struct run *run)
 		run_phase(&schedule, false);
 		run_phase(&schedule, true);
 		run->nanoseconds = clock_now() - start;
-	} while (!schedule.stopping && run->rounds != run->repeat &&
+	} while (!schedule.stopping && !load_has_ended(&run->load) && run->rounds != run->repeat &&
 		 (!run->duration || run->nanoseconds < run->duration));
 	meters_release();
 	close_results(run);

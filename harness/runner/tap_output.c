@@ -49,6 +49,7 @@ static void end(const struct run *run)
 	putchar('\n');
 	if (unvalidated)
 		printf("# The CPU's counters were not validated: %s.\n", unvalidated);
+	run_print_notes(run, "# ");
 	for (size_t i = 0; i < run->problem_count; i++)
 		printf("# %s\n", run->problems[i]);
 	/* All lines may say ok, and yet the run must not look green. */

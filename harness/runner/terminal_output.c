@@ -112,6 +112,27 @@ static void print_failures(const struct run *run)
 	}
 }
 
+static void print_failure_rates(const struct run *run)
+{
+	u64 all_runs = 0, all_bad = 0;
+
+	puts("\nFailure rates:");
+	for (size_t i = 0; i < run->result_count; i++) {
+		const struct result *result = &run->results[i];
+		u64 runs = result_runs(result) - result->tally[VERDICT_SKIP];
+		u64 bad = result->tally[VERDICT_FAIL] + result->tally[VERDICT_ERROR];
+
+		if (bad)
+			printf("%7.3g%%  %s: %llu fail and %llu error in %llu runs\n",
+			       100.0 * bad / runs, result->id, result->tally[VERDICT_FAIL],
+			       result->tally[VERDICT_ERROR], runs);
+		all_runs += runs;
+		all_bad += bad;
+	}
+	printf("%7.3g%%  all checks: %llu of %llu runs, not counting skips\n",
+	       100.0 * all_bad / MAX(all_runs, 1), all_bad, all_runs);
+}
+
 static void end(const struct run *run)
 {
 	const char *unvalidated = run_unvalidated_reason(run);
@@ -120,11 +141,15 @@ static void end(const struct run *run)
 		fputs(CLEAR_LINE, stdout);
 	print_failures(run);
 	print_areas(run);
-	print_groups(run, VERDICT_KNOWN, "Known defects:");
+	print_groups(run, VERDICT_KNOWN,
+		     run->waivers.count ? "Known defects and waivers:" : "Known defects:");
 	print_groups(run, VERDICT_SKIP, "Skipped:");
+	if (run->rounds > 1)
+		print_failure_rates(run);
 	putchar('\n');
 	if (unvalidated)
 		printf("The CPU's counters were not validated: %s.\n", unvalidated);
+	run_print_notes(run, "");
 	for (size_t i = 0; i < run->problem_count; i++)
 		puts(run->problems[i]);
 	for (size_t column = 0; column < ARRAY_SIZE(columns); column++)

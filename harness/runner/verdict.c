@@ -130,6 +130,7 @@ static void judge_completion(struct outcome *outcome, const struct report *repor
 struct outcome report_judge(const struct report *report)
 {
 	size_t count = MIN(report->measurement_count, MAX_MEASUREMENTS);
+	struct outcome ending = {};
 	struct outcome outcome = {
 		.compared = report->compared,
 		.measurement_count = count,
@@ -137,6 +138,7 @@ struct outcome report_judge(const struct report *report)
 	};
 
 	memcpy(outcome.measurements, report->measurements, count * sizeof(struct measurement));
+	outcome.broke = judge_breakage(&ending, report) && ending.verdict == VERDICT_ERROR;
 	if (!judge_values(&outcome, report) && !judge_breakage(&outcome, report))
 		judge_completion(&outcome, report);
 	if (outcome.verdict != VERDICT_KNOWN)

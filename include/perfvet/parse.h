@@ -13,6 +13,9 @@ u64 parse_number(const char *what, const char *text, u64 min, u64 max);
 /* A positive time such as 250ms, 1.5s, 10m or 2h, in nanoseconds. A bare number is seconds. */
 u64 parse_duration(const char *what, const char *text);
 
+/* A comma-separated list from `choices`, which end with NULL. Bit i stands for choices[i]. */
+unsigned int parse_choices(const char *what, const char *text, const char *const *choices);
+
 /* The kernel's list format: 0-3,8. */
 bool try_parse_cpu_list(const char *text, cpu_set_t *cpus);
 

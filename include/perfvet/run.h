@@ -6,6 +6,10 @@
 #include <jansson.h>
 #include <perfvet/catalogue.h>
 #include <perfvet/command.h>
+#include <perfvet/kernel_log.h>
+#include <perfvet/load.h>
+#include <perfvet/requirements.h>
+#include <perfvet/waivers.h>
 #include <stdio.h>
 #include <time.h>
 
@@ -32,6 +36,9 @@ struct run {
 	int journal; /* a descriptor, or -1 */
 	const struct reporter *reporter;
 	const char *program; /* for the command that repeats a check */
+	struct requirements requirements;
+	struct waivers waivers;
+	struct load load;
 
 	/* What happened. */
 	json_t *host;
@@ -44,6 +51,8 @@ struct run {
 	char **problems; /* what went wrong with the run as a whole */
 	size_t problem_count;
 	enum exit_code problem_code;
+	json_t *notes; /* texts that deserve a look, and fail nothing */
+	struct kernel_log kernel_log;
 };
 
 /* Selects the checks. Bad patterns end here, before any work. */
@@ -54,6 +63,8 @@ void run_execute(struct run *run);
 /* Makes the run end with at least that code. */
 void run_add_problem(struct run *run, enum exit_code code, const char *format, ...)
 	PRINTF_LIKE(3, 4);
+void run_add_note(struct run *run, const char *format, ...) PRINTF_LIKE(2, 3);
+void run_print_notes(const struct run *run, const char *prefix);
 size_t run_total(const struct run *run, enum verdict verdict);
 enum exit_code run_exit_code(const struct run *run);
 /* NULL if checks ran on the PMU; else why none did. */
@@ -62,6 +73,7 @@ const char *run_unvalidated_reason(const struct run *run);
 char *run_repeat_command(const struct run *run, const struct result *result);
 
 void run_write_json(const struct run *run, FILE *stream);
+void run_write_junit(const struct run *run, FILE *stream);
 /* The lines that explain a verdict, each after the prefix. */
 void result_explain(const struct run *run, const struct result *result, const char *prefix,
 		    FILE *stream);

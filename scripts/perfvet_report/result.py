@@ -184,7 +184,7 @@ def interpret(path: Path, document: Json) -> Result:
                             f"the checks {verdicts.count(verdict)}")
     run: Json = optional(document, "run", {})
     problems = [str(problem) for problem in optional(run, "problems", list[Any]())]
-    if optional(run, "interrupted", False):
+    if optional(run, "interrupted", False) and not problems:
         problems.append("the run was interrupted")
     facts = flatten(required(document, "host", dict), "", {})
     flatten(optional(document, "perfvet", {}), "perfvet.", facts)

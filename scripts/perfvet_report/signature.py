@@ -28,7 +28,7 @@ def without_numbers(text: str) -> str:
 
 def deviation(value: Measurement) -> str:
     if value.observed == 0:
-        return "reads 0"
+        return "reads zero"
     if value.high == 0:
         return "counts where it should not"
     if value.high is not None and 0 < value.high < 2 * value.low:
@@ -41,8 +41,9 @@ def deviation(value: Measurement) -> str:
 
 def symptom(value: Measurement) -> str:
     subject = f"{value.event} on {value.workload}" if value.workload and value.event else value.what
-    diagnosis = f" ({value.looks_like})" if value.looks_like else ""
-    return f"{without_numbers(subject)} {deviation(value)}{without_numbers(diagnosis)}"
+    words = deviation(value)
+    diagnosis = f" ({value.looks_like})" if value.looks_like not in ("", words) else ""
+    return f"{without_numbers(subject)} {words}{without_numbers(diagnosis)}"
 
 
 def signatures(check: Check) -> dict[Signature, list[Measurement]]:

@@ -133,7 +133,7 @@ def test_no_damaged_field_crashes_a_report(tmp_path):
 
 
 @pytest.mark.parametrize("measured, words", [
-    (value(0), "count reads 0"), (value(50), "count reads half"),
+    (value(0), "count reads zero"), (value(50), "count reads half"),
     (value(201), "count reads double"),
     (value(99), "count reads too low"), (value(5, 0, 0), "count counts where it should not"),
     (value(130, what="256-bit FMA of task 4711"), "256-bit FMA of task N reads too high"),
@@ -146,7 +146,7 @@ def test_other_symptoms_of_one_check_are_other_clusters(sound):
     for name, observed in zip("abc", (0, 50, 50)):
         write(sound / f"{name}.json", result(name, [check(ID, "fail", value(observed))]))
     text = report("fleet", sound).stdout
-    assert "fail: 2 hosts: count reads half" in text and "fail: 1 host: count reads 0" in text
+    assert "fail: 2 hosts: count reads half" in text and "fail: 1 host: count reads zero" in text
 
 
 def test_a_fault_on_every_core_blames_no_core(tmp_path):

@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fnmatch.h>
+#include <perfvet/core_type.h>
+#include <perfvet/parse.h>
+#include <perfvet/run.h>
+#include <perfvet/trouble.h>
+#include <string.h>
+
+/* Each returns what is lacking; the reason is NULL if nothing is. */
+
+static struct refusal lack_of_pmu(const struct run *run)
+{
+	struct refusal lack = meter_probe(&meter_instructions);
+
+	for (size_t i = 0; i < run->result_count; i++) {
+		const struct result *result = &run->results[i];
+
+		if (!(result->check_case->meter->traits & METER_HARDWARE))
+			continue;
+		if (result->outcome.verdict != VERDICT_SKIP)
+			return (struct refusal){};
+		if (!lack.reason)
+			lack = (struct refusal){ result->outcome.reason, result->outcome.remedy };
+	}
+	return lack;
+}
+
+static struct refusal lack_of_privilege(const struct run *run)
+{
+	const struct feature *kernel = &feature_kernel_counting;
+
+	if (!kernel->present())
+		return (struct refusal){ kernel->reason, kernel->remedy };
+	/* Tracepoints, uprobes and cgroups each take more than that. */
+	for (size_t i = 0; i < run->result_count; i++) {
+		const struct outcome *outcome = &run->results[i].outcome;
+
+		if (outcome->verdict == VERDICT_SKIP && strstr(outcome->reason, "privilege"))
+			return (struct refusal){ outcome->reason, outcome->remedy };
+	}
+	return (struct refusal){};
+}
+
+static struct refusal lack_of_model(const struct run *run)
+{
+	for (size_t i = 0; i < core_type_count(); i++)
+		if (core_type_at(i)->model == cpu_model_generic())
+			return (struct refusal){
+				"no model describes this CPU",
+				"give one with --model; `perfvet discover` drafts it"
+			};
+	return (struct refusal){};
+}
+
+static const char *const kind_names[] = { "pmu", "privilege", "model", NULL };
+static struct refusal (*const kind_lacks[])(const struct run *run) = {
+	lack_of_pmu,
+	lack_of_privilege,
+	lack_of_model,
+};
+
+void requirements_add(struct requirements *requirements, const char *list)
+{
+	requirements->kinds |= parse_choices("--require", list, kind_names);
+}
+
+void requirements_read_must_run(struct requirements *requirements, const char *path)
+{
+	/* The requirements point into it for good. */
+	struct text_config config = text_config_read_list(path);
+	const struct text_section *list = config.sections;
+
+	if (!list->count)
+		broken("%s lists no checks", path);
+	requirements->must_run =
+		reallocate(requirements->must_run, requirements->must_run_count + list->count,
+			   sizeof(struct text_line));
+	for (size_t i = 0; i < list->count; i++)
+		requirements->must_run[requirements->must_run_count++] = list->lines[i];
+}
+
+static bool is_listed(const struct text_line *line, const struct result *result)
+{
+	return !fnmatch(line->value, result->id, FNM_CASEFOLD);
+}
+
+void requirements_verify(const struct run *run)
+{
+	for (size_t i = 0; i < run->requirements.must_run_count; i++) {
+		const struct text_line *line = &run->requirements.must_run[i];
+		bool selected = false;
+
+		for (size_t j = 0; j < run->result_count; j++)
+			selected |= is_listed(line, &run->results[j]);
+		if (strpbrk(line->value, ", \t"))
+			text_line_refuse(line, "'%.100s': give one pattern on each line",
+					 line->value);
+		if (!selected)
+			text_line_refuse(line, "'%.100s' matches no check of this run; %s",
+					 line->value,
+					 "see `perfvet list`, and mind --level and --exclude");
+	}
+}
+
+static void judge_must_run(struct run *run, const struct text_line *line)
+{
+	const struct result *first = NULL;
+	size_t skipped = 0;
+
+	for (size_t i = 0; i < run->result_count; i++) {
+		const struct result *result = &run->results[i];
+
+		/* One round is enough: a host can lose its counters in the middle of a soak. */
+		if (is_listed(line, result) &&
+		    (result->tally[VERDICT_SKIP] || !result_runs(result))) {
+			first = first ?: result;
+			skipped++;
+		}
+	}
+	if (first)
+		run_add_problem(run, EXIT_TROUBLE, "must run '%s', but skipped %zu, such as %s: %s",
+				line->value, skipped, first->id,
+				first->outcome.verdict == VERDICT_SKIP ? first->outcome.reason :
+									 "in some rounds");
+}
+
+void requirements_judge(struct run *run)
+{
+	for (size_t i = 0; kind_names[i]; i++) {
+		struct refusal lack;
+
+		if (!(run->requirements.kinds & 1U << i))
+			continue;
+		lack = kind_lacks[i](run);
+		if (lack.reason)
+			run_add_problem(run, EXIT_TROUBLE, "--require %s is not met: %s (%s)",
+					kind_names[i], lack.reason, lack.remedy);
+	}
+	for (size_t i = 0; i < run->requirements.must_run_count; i++)
+		judge_must_run(run, &run->requirements.must_run[i]);
+}
