@@ -14,7 +14,25 @@ from .host import PACKAGE, LabError
 EDIT_KEYS = {"file", "in", "match", *ACTIONS}
 REPAIR_KEYS = {"about", "mends"}
 FAULT_KEYS = {"about", "arch", "repairs", "blind", "caught-by"}
+# Where else than in the area of the same name a search for a fault's check begins.
+NEIGHBOURS: dict[str, tuple[str, ...]] = {}
 PARAMETERS = "/sys/module/perfvet/parameters"
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    level: str = "quick"
+
+    @staticmethod
+    def parse(text: str) -> "Check":
+        found = re.fullmatch(r"([a-z0-9_.-]+)( --level full)?", text)
+        if not found:
+            raise LabError("caught-by is a check's id, perhaps followed by --level full")
+        return Check(found[1], "full" if found[2] else "quick")
+
+    def __str__(self) -> str:
+        return self.name if self.level == "quick" else f"{self.name} --level {self.level}"
 
 
 @dataclass(frozen=True)
@@ -35,7 +53,8 @@ class Fault:
     arch: Arch
     repairs: tuple[str, ...]
     blind: bool
-    caught_by: str | None
+    caught_by: Check | None
+    likely_areas: tuple[str, ...]  # of checks, to try first
     edits: tuple[Edit, ...]
 
     @property
@@ -104,7 +123,9 @@ class Catalogue:
         self.faults[name] = Fault(
             name, number, path, one_line(section["about"]), ARCHES[arch],
             self.repairs_named(section.get("repairs", "all").split()),
-            section.get("blind") == "yes", section.get("caught-by"),
+            section.get("blind") == "yes",
+            Check.parse(section["caught-by"]) if "caught-by" in section else None,
+            (path.stem, *NEIGHBOURS.get(path.stem, ())),
             edits_of(entry, f"PERFVET_FAULT({number})"))
 
     def repairs_named(self, words: Iterable[str]) -> tuple[str, ...]:
@@ -142,7 +163,7 @@ class Catalogue:
                 f"{PARAMETERS}/fault": str(fault.number if fault else 0)}
 
 
-def record_catcher(fault: Fault, check: str) -> None:
+def record_catcher(fault: Fault, check: Check) -> None:
     """Edits the text, as writing it through configparser would drop the comments."""
     text = fault.file.read_text()
     entry = re.search(rf"^\[{fault.name}\]\n(.+\n)*", text, re.MULTILINE)

@@ -6,6 +6,7 @@ says.
 """
 import base64
 import re
+import time
 import zlib
 from collections.abc import Callable
 
@@ -29,7 +30,7 @@ class Console:
         self.panicked = False
         self.boot = Outcome()  # what happened before the first step
         self.steps: list[Outcome] = []
-        self.running: list[str] = []
+        self.running: dict[str, float] = {}  # checks, and when each started
         self.log: list[str] = []
         self.progress = 0  # grows whenever a step or a check starts or ends, or data arrives
         self._packed = bytearray()
@@ -66,10 +67,11 @@ class Console:
 
     def _follow_journal(self, verb: str, check: str, verdict: str) -> None:
         if verb == "start":
-            self.running.append(check)
+            self.running[check] = time.monotonic()
+            self.current.started.add(check)
         elif check in self.running:
-            self.running.remove(check)
-            self.current.verdicts[check] = verdict
+            self.current.seconds[check] = time.monotonic() - self.running.pop(check)
+            self.current.verdicts.append((check, verdict))
 
     def _follow_init(self, verb: str, rest: str) -> None:
         if verb == "ready":
@@ -92,5 +94,7 @@ class Console:
             self.current.status = int(rest)
         elif verb == "done":
             self.done = True
+        elif verb == "failed" and not self.ready:
+            self.note("exit", rest)
         elif verb == "failed":
             raise LabError(f"in the guest: {rest}")

@@ -23,6 +23,11 @@ KERNEL_ARGUMENTS = ("panic=-1 loglevel=7 printk.devkmsg=on log_buf_len=4M no_tim
                     "mitigations=off cryptomgr.notests")
 
 
+def run_command(arguments: list[str]) -> list[str]:
+    """The journal, with one check at a time, ties each kernel message to a check."""
+    return [PERFVET, "run", "--jobs", "1", "--journal", "/dev/kmsg", *arguments]
+
+
 class BootError(LabError):
     """The kernel never got as far as init."""
 

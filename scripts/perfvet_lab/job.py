@@ -30,5 +30,12 @@ class Outcome:
     status: int | None = None  # as a shell gives it; None if the step never ended
     output: bytearray = field(default_factory=bytearray)  # both streams
     files: dict[str, bytes] = field(default_factory=dict)
-    verdicts: dict[str, str] = field(default_factory=dict)  # from perfvet's journal
     incidents: list[Incident] = field(default_factory=list)
+
+    # From perfvet's journal.
+    started: set[str] = field(default_factory=set)
+    verdicts: list[tuple[str, str]] = field(default_factory=list)  # check and verdict, each round
+    seconds: dict[str, float] = field(default_factory=dict)  # on the host's clock
+
+    def checks_with(self, *verdicts: str) -> list[str]:
+        return [check for check, verdict in self.verdicts if verdict in verdicts]

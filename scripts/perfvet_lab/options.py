@@ -27,6 +27,7 @@ def count(text: str) -> int:
 
 
 def add_guest_options(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(config=[], build_dir=None)
     group = parser.add_argument_group("the guest")
     group.add_argument("--arch", choices=ARCHES, help="default: the image's, or this machine's")
     group.add_argument("--accel", choices=("auto", "kvm", "tcg"), default="auto",
@@ -69,14 +70,9 @@ def switched_guest(options: argparse.Namespace) -> tuple[Guest, dict[str, str]]:
     fault = catalogue.faults.get(options.fault)
     if options.fault and not fault:
         raise LabError(f"no fault is named {options.fault}: see `perfvet-lab faults --list`")
-    if fault:
-        options.arch = options.arch or fault.arch.name
     repairs = catalogue.repairs_named(options.repair or (fault.repairs if fault else ()))
-    return guest_from(options, LAB), catalogue.switches(fault, repairs)
-
-
-def chosen_arch(options: argparse.Namespace) -> Arch:
-    return ARCHES[options.arch] if options.arch else HOST_ARCH
+    guest = guest_from(options, LAB, fault.arch if fault else None)
+    return guest, catalogue.switches(fault, repairs)
 
 
 def perfvet_for(arch: Arch, given: Path | None) -> Path:
@@ -123,9 +119,9 @@ def find_image(kernel: str, arch: Arch, options: argparse.Namespace) -> Path:
     return Path(kernel)
 
 
-def guest_from(options: argparse.Namespace, kernel: str) -> Guest:
-    arch = chosen_arch(options)
-    if Path(kernel).is_file() and (actual := arch_of_image(Path(kernel))):
+def guest_from(options: argparse.Namespace, kernel: str, arch: Arch | None = None) -> Guest:
+    arch = ARCHES[options.arch] if options.arch else arch or HOST_ARCH
+    if kernel != LAB and Path(kernel).is_file() and (actual := arch_of_image(Path(kernel))):
         if options.arch and actual != arch:
             raise LabError(f"{kernel} is a kernel for {actual.name}, not for {arch.name}")
         arch = actual

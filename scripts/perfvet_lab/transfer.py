@@ -99,5 +99,5 @@ def run_remotely(guest: Guest, argv: list[str], inputs: list[str], outputs: list
     troubled = report_incidents(session)
     complete = bring_back(outcome.files, outputs)
     if outcome.status is None:
-        return 1 if "fail" in outcome.verdicts.values() else BROKEN
+        return 1 if outcome.checks_with("fail") else BROKEN
     return outcome.status or (BROKEN if troubled or not complete else 0)

@@ -4,7 +4,7 @@ import argparse
 import os
 
 from .. import transfer
-from ..guest import PERFVET
+from ..guest import run_command
 from ..options import add_guest_options, add_switch_options, add_tree_options, switched_guest
 
 OUTPUT_OPTIONS = ("--json", "--junit")
@@ -21,11 +21,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def split_values(arguments: list[str]) -> list[str]:
     return [part for word in arguments
             for part in (word.split("=", 1) if word.startswith("--") else [word])]
-
-
-def run_command(arguments: list[str]) -> list[str]:
-    """The journal, with one check at a time, ties each kernel message to a check."""
-    return [PERFVET, "run", "--jobs", "1", "--journal", "/dev/kmsg", *arguments]
 
 
 def files_named(arguments: list[str]) -> tuple[list[str], list[str]]:

@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# The checks against real kernels in QEMU, always emulated. See docs/lab.md.
+
+.PHONY: check-kernels check-bisect fault-matrix guest-programs arm64-program
+
+LAB := scripts/perfvet-lab
+LAB_ARCHES := x86_64 arm64
+LAB_PROOFS := $(LAB_ARCHES:%=prove-%)
+.PHONY: $(LAB_PROOFS)
+
+arm64-program:
+	@$(MAKE) ARCH=arm64
+
+guest-programs: $(BUILD)/perfvet arm64-program
+
+check-programs: guest-programs
+
+check-kernels: $(LAB_PROOFS) ## prove that the checks catch every fault, and pass a repaired kernel
+
+$(LAB_PROOFS): prove-%: guest-programs
+	@scripts/deps.sh verify check-kernels
+	$(LAB) run --accel tcg --arch $* --kernel lab --repair all -- --strict --invasive
+	$(LAB) faults --arch $*
+
+fault-matrix: guest-programs ## run every check against every fault; takes hours
+	$(LAB) faults --search all
+
+check-bisect: $(BUILD)/perfvet ## find a bad kernel commit with a real `git bisect run`
+	$(PYTHON) -m pytest tests/self/lab_bisect_proof.py

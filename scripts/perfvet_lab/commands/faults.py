@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Switch on deliberate kernel faults, one at a time, and show which checks catch them."""
+import argparse
+
+from ..arch import ARCHES
+from ..catalogue import Catalogue, Fault, record_catcher
+from ..host import LabError
+from ..matrix import Finding, Matrix
+from ..options import LAB, add_guest_options, guest_from
+from ..trials import Bench
+
+SEARCHES = {"recorded": Matrix.verify_recorded, "first": Matrix.search_first, "all": Matrix.try_all}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("patterns", nargs="*", metavar="PATTERN",
+                        help="a glob over the faults' names and areas (default: all)")
+    parser.add_argument("--list", action="store_true", help="only describe the faults and repairs")
+    parser.add_argument("--search", choices=SEARCHES, default="recorded",
+                        help="run the check that the catalogue records (the default), look for "
+                        "the first that catches the fault every time, or run all")
+    parser.add_argument("--record", action="store_true",
+                        help="write what --search first finds into the catalogue")
+    add_guest_options(parser)
+    parser.set_defaults(accel="tcg")
+
+
+def describe(catalogue: Catalogue, faults: list[Fault], with_repairs: bool) -> None:
+    for fault in faults:
+        print(f"{fault.name} ({fault.area}, {fault.arch.name})\n    {fault.about}\n"
+              f"    caught by {fault.caught_by or 'no recorded check'}")
+    for repair in catalogue.repairs.values() if with_repairs else ():
+        print(f"{repair.name} (repair)\n    {repair.about}\n    mends {', '.join(repair.mends)}")
+
+
+def print_findings(findings: list[Finding], false_alarms: list[str]) -> None:
+    width = max(len(finding.fault.name) for finding in findings)
+    for finding in findings:
+        lines = [*(map(str, finding.caught_by) if finding.caught_by else ["SURVIVED"]),
+                 *(f"({note})" for note in dict.fromkeys(finding.notes))]
+        for number, line in enumerate(lines):
+            print(f"{'' if number else finding.fault.name:{width}}  {line}")
+    for alarm in false_alarms:
+        print(f"WITH NO FAULT ON: {alarm}")
+    unproven = [finding.fault.name for finding in findings if not finding.proven]
+    print(f"{len(findings) - len(unproven)} of {len(findings)} faults caught"
+          + (f"; survived or upset the kernel: {' '.join(unproven)}" if unproven else ""))
+
+
+def main(options: argparse.Namespace) -> int:
+    if options.record and options.search != "first":
+        raise LabError("--record needs --search first, which confirms each catch")
+    catalogue = Catalogue()
+    faults = [fault for fault in catalogue.select(options.patterns or ["*"])
+              if options.arch in (None, fault.arch.name)]
+    if not faults:
+        raise LabError(f"none of these faults is for {options.arch}")
+    if options.list:
+        describe(catalogue, faults, not options.patterns)
+        return 0
+
+    findings: list[Finding] = []
+    false_alarms: list[str] = []
+    for arch in ARCHES.values():
+        if own := [fault for fault in faults if fault.arch == arch]:
+            matrix = Matrix(Bench(guest_from(options, LAB, arch), catalogue, options.rest), own)
+            SEARCHES[options.search](matrix)
+            findings += matrix.findings.values()
+            false_alarms += [f"{arch.name}: {alarm}" for alarm in matrix.false_alarms]
+    for finding in findings:
+        if options.record and finding.proven:
+            record_catcher(finding.fault, finding.caught_by[0])
+    print_findings(findings, false_alarms)
+    return 1 if false_alarms or not all(finding.proven for finding in findings) else 0

@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Line coverage of kernel/events/, summed over guests."""
+import json
+import tempfile
+from collections import Counter, defaultdict
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from .arch import Arch
+from .host import LabError, tool
+from .workshop import EVENTS
+
+COUNTERS = "/sys/kernel/debug/gcov"
+
+
+class Coverage:
+    def __init__(self) -> None:
+        self.lines: defaultdict[str, Counter[int]] = defaultdict(Counter)
+        self.functions: defaultdict[str, Counter[str]] = defaultdict(Counter)
+
+    def add_report(self, report: dict[str, Any]) -> None:
+        for source in report["files"]:
+            path = PurePosixPath(source["file"])
+            if path.parent.match(EVENTS) and not path.name.startswith("perfvet_"):
+                for line in source["lines"]:
+                    self.lines[path.name][line["line_number"]] += line["count"]
+                for function in source["functions"]:
+                    self.functions[path.name][function["name"]] += function["execution_count"]
+
+    def add_guest(self, files: dict[str, bytes], notes: Path, arch: Arch) -> None:
+        counters = {PurePosixPath(name).name: data for name, data in files.items()
+                    if name.endswith(".gcda")}
+        if not counters:
+            raise LabError(f"the guest sent nothing from {COUNTERS}")
+        with tempfile.TemporaryDirectory() as folder:
+            for name, data in counters.items():
+                counts = Path(folder, name)
+                counts.write_bytes(data)
+                counts.with_suffix(".gcno").symlink_to((notes / name).with_suffix(".gcno"))
+                self.add_report(json.loads(tool(f"{arch.cross_compile}gcov", "--json-format",
+                                                "--stdout", name, cwd=Path(folder))))
+
+    def table(self) -> list[str]:
+        rows = [(name, sum(map(bool, lines.values())), len(lines))
+                for name, lines in sorted(self.lines.items())]
+        rows.append(("all", sum(row[1] for row in rows), sum(row[2] for row in rows)))
+        return [f"{name:18}{reached:5} of {total:5} lines  {reached / total:6.1%}"
+                for name, reached, total in rows]
+
+    def unreached_functions(self, name: str) -> list[str]:
+        return sorted(function for function, calls in self.functions[name].items() if not calls)
+
+    def annotated(self, name: str, source: str) -> str:
+        """As gcov prints it: ##### marks a line that was never reached."""
+        counts = self.lines[name]
+        return "".join(
+            f"{(counts[number] or '#####') if number in counts else '-':>12}:{number:5}:{text}\n"
+            for number, text in enumerate(source.split("\n"), 1))
