@@ -5,6 +5,7 @@
 #include <perfvet/host_facts.h>
 #include <perfvet/run.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -78,6 +79,21 @@ static void make_lanes(struct schedule *schedule)
 	}
 }
 
+/* Not dprintf(): it first asks for the file's position, which /dev/kmsg refuses. */
+PRINTF_LIKE(2, 3) static void write_journal(const struct run *run, const char *format, ...)
+{
+	char line[256];
+	va_list arguments;
+
+	if (run->journal < 0)
+		return;
+	va_start(arguments, format);
+	vsnprintf(line, sizeof(line), format, arguments);
+	va_end(arguments);
+	if (write(run->journal, line, strlen(line)) < 0)
+		perror("perfvet: cannot write the journal");
+}
+
 static void record(struct schedule *schedule, struct result *result, struct outcome outcome)
 {
 	struct run *run = schedule->run;
@@ -85,9 +101,7 @@ static void record(struct schedule *schedule, struct result *result, struct outc
 	outcome.seed = settings.seed;
 	waivers_apply(run, result->id, &outcome);
 	kernel_log_poll(run, result->id);
-	if (run->journal >= 0)
-		dprintf(run->journal, "perfvet: end %s %s\n", result->id,
-			verdict_name(outcome.verdict));
+	write_journal(run, "perfvet: end %s %s\n", result->id, verdict_name(outcome.verdict));
 	if (!result_runs(result) || outcome.verdict > result->outcome.verdict) {
 		free(result->outcome.measurements);
 		result->outcome = outcome;
@@ -125,8 +139,7 @@ static void launch(struct schedule *schedule, struct lane *lane, struct result *
 	struct refusal refusal;
 
 	schedule->started[result - schedule->run->results] = true;
-	if (schedule->run->journal >= 0)
-		dprintf(schedule->run->journal, "perfvet: start %s\n", result->id);
+	write_journal(schedule->run, "perfvet: start %s\n", result->id);
 	refusal = obstacle(result->check_case);
 	if (refusal.reason) {
 		record(schedule, result, without_running(VERDICT_SKIP, refusal));
