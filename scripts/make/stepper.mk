@@ -6,7 +6,7 @@ ifeq ($(MACHINE),x86_64)
 STEPPER_SHARED := tests/self/stepper/instruction.c tests/self/stepper/tracee.c
 STEPPER_HEADERS := $(wildcard tests/self/stepper/*.h tests/self/standin/*.h)
 
-check-programs: $(BUILD)/self/stepper
+check-programs: $(BUILD)/self/stepper $(BUILD)/self/standin
 
 $(BUILD)/self/stepper: tests/self/stepper/stepper.c
 $(BUILD)/self/standin: $(wildcard tests/self/standin/*.c)

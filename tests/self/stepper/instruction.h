@@ -32,6 +32,10 @@ enum kind {
 	INT_MOVE,
 	FP_MOVE,
 	VECTOR_OTHER,
+
+	/* Not instructions, but a PMU counts them too. */
+	MISPREDICTION,
+	INTERRUPTION, /* an interrupt or a page fault */
 	KINDS,
 };
 
@@ -64,7 +68,7 @@ static inline bool is_fp_arithmetic(enum kind kind)
 
 static inline bool is_vector(enum kind kind)
 {
-	return kind >= FP_ADD;
+	return kind >= FP_ADD && kind <= VECTOR_OTHER;
 }
 
 static inline bool is_evex(const struct instruction *instruction)

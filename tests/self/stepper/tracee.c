@@ -51,19 +51,29 @@ uint64_t tracee_word(pid_t tid, uint64_t address)
 	return word;
 }
 
-uint64_t tracee_stat(pid_t tid, enum stat_field field)
+/* Fields are numbered as in proc(5). The second is a name, which may hold spaces. */
+static uint64_t stat_field(const char *text, unsigned int field)
+{
+	const char *at = strrchr(text, ')');
+
+	for (unsigned int passed = 2; at && passed < field; passed++)
+		at = strchr(at + 1, ' ');
+	return at ? strtoull(at, NULL, 10) : 0;
+}
+
+struct tracee_stat tracee_stat(pid_t tid)
 {
 	char path[64], text[1024] = "";
-	const char *at;
+	ssize_t size;
 	int fd;
 
 	snprintf(path, sizeof(path), "/proc/%d/task/%d/stat", tid, tid);
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
-		return 0;
-	at = read(fd, text, sizeof(text) - 1) > 0 ? strrchr(text, ')') : NULL;
+		return (struct tracee_stat){};
+	size = read(fd, text, sizeof(text) - 1);
 	close(fd);
-	for (unsigned int passed = 2; at && passed < field; passed++)
-		at = strchr(at + 1, ' ');
-	return at ? strtoull(at, NULL, 10) : 0;
+	if (size < 0)
+		return (struct tracee_stat){};
+	return (struct tracee_stat){ stat_field(text, 10), stat_field(text, 39) };
 }

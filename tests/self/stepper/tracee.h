@@ -19,11 +19,11 @@ size_t tracee_read(pid_t tid, uint64_t address, void *buffer, size_t size);
 void tracee_write(pid_t tid, uint64_t address, const void *buffer, size_t size);
 uint64_t tracee_word(pid_t tid, uint64_t address);
 
-/* A field of /proc/TID/stat, numbered as in proc(5). */
-enum stat_field {
-	STAT_MINOR_FAULTS = 10,
-	STAT_PROCESSOR = 39
+struct tracee_stat {
+	uint64_t minor_faults;
+	int cpu; /* where it last ran */
 };
-uint64_t tracee_stat(pid_t tid, enum stat_field field);
+
+struct tracee_stat tracee_stat(pid_t tid);
 
 #endif
