@@ -132,6 +132,15 @@ static uint64_t running_time(struct event *event, uint64_t kernel_running)
 	return kernel_running - event->lost_time;
 }
 
+static void fill_group(const struct event *member, uint64_t *value, size_t stride)
+{
+	do {
+		if (member->ours)
+			*value = member->count;
+		value += stride;
+	} while ((member = member->next_sibling));
+}
+
 static void was_read(struct task *task, regs *result)
 {
 	struct event *event = event_at(task, task->saved.rdi);
@@ -150,14 +159,8 @@ static void was_read(struct task *task, regs *result)
 	stride = 1 + __builtin_popcount(format & (PERF_FORMAT_ID | PERF_FORMAT_LOST));
 	tracee_read(task->tid, task->saved.rsi, words, size);
 	if (format & PERF_FORMAT_GROUP) {
-		uint64_t *value = &words[1 + times];
-
 		event = event->leader;
-		for (struct event *member = event; member; member = member->next_sibling) {
-			if (member->ours)
-				*value = member->count;
-			value += stride;
-		}
+		fill_group(event, &words[1 + times], stride);
 	} else if (event->ours) {
 		words[0] = event->count;
 	}
