@@ -50,6 +50,7 @@ struct event {
 	bool ours;		     /* else the kernel counts it, and we just track its group */
 	uint64_t config;	     /* raw */
 	int cpu;
+	pid_t owner;
 	struct event *leader, *next_sibling;
 	unsigned int references;
 	bool enabled, evicted;

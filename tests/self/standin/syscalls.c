@@ -71,6 +71,7 @@ static void opened(struct task *task, regs *result)
 	*event = requested_event(task, &task->saved);
 	event->leader = event->leader ?: event;
 	event->references = 1;
+	event->owner = task->tid;
 	task->descriptors->events[result->rax] = event;
 	pmu_attach(event, target_task(task, task->saved.rsi));
 }
@@ -100,6 +101,28 @@ static void enter_open_event(struct task *task, regs *call)
 	call->rdi = pass_argument(task, &event.attr, sizeof(event.attr));
 }
 
+static void set_enabled(struct event *event, bool enabled)
+{
+	event->enabled = enabled;
+	event->evicted &= !enabled;
+}
+
+static void enter_prctl(struct task *task, regs *call)
+{
+	int option = call->rdi;
+
+	if (option != PR_TASK_PERF_EVENTS_ENABLE && option != PR_TASK_PERF_EVENTS_DISABLE)
+		return;
+	for (unsigned int fd = 0; fd < MAX_DESCRIPTORS; fd++) {
+		struct event *event = event_at(task, fd);
+
+		if (!event || event->owner != task->tid)
+			continue;
+		pmu_settle_event(event);
+		set_enabled(event, option == PR_TASK_PERF_EVENTS_ENABLE);
+	}
+}
+
 static void enter_ioctl(struct task *task, regs *call)
 {
 	struct event *event = event_at(task, call->rdi);
@@ -115,9 +138,7 @@ static void enter_ioctl(struct task *task, regs *call)
 		if (request == PERF_EVENT_IOC_RESET)
 			event->count = 0;
 		else
-			event->enabled = request == PERF_EVENT_IOC_ENABLE;
-		if (request == PERF_EVENT_IOC_ENABLE)
-			event->evicted = false;
+			set_enabled(event, request == PERF_EVENT_IOC_ENABLE);
 	}
 }
 
@@ -216,6 +237,7 @@ static const struct {
 } handlers[] = {
 	{ SYS_perf_event_open, enter_open_event },
 	{ SYS_ioctl, enter_ioctl },
+	{ SYS_prctl, enter_prctl },
 	{ SYS_read, enter_read },
 	{ SYS_close, enter_close },
 	{ SYS_sched_setaffinity, enter_set_affinity },
