@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <perfvet/catalogue.h>
 #include <perfvet/command.h>
+#include <perfvet/cpu_model.h>
 #include <stdio.h>
 
 static const char usage[] = "[PATTERN...] [OPTIONS]\n"
 			    "Prints the ids of the checks that match a glob PATTERN, or of all.\n\n"
 			    "  -v, --verbose  also say what each does and needs\n"
-			    "  --level LEVEL  quick, or full (the default)\n";
+			    "  --level LEVEL  quick, or full (the default)\n"
+			    "  --model FILE   add the CPU models of a file\n";
 
 static void describe(const struct check_case *one)
 {
@@ -26,6 +28,7 @@ static int list_main(int argc, char **argv)
 	static const struct option options[] = {
 		{ "verbose", no_argument, NULL, 'v' },
 		{ "level", required_argument, NULL, 'l' },
+		{ "model", required_argument, NULL, 'm' },
 		{},
 	};
 	struct selection selection = { .level = LEVEL_FULL };
@@ -36,6 +39,8 @@ static int list_main(int argc, char **argv)
 	while ((option = command_option(argc, argv, "v", options)) != -1) {
 		if (option == 'v')
 			verbose = true;
+		else if (option == 'm')
+			cpu_models_add_file(optarg);
 		else
 			selection.level = level_parse(optarg);
 	}

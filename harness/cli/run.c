@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <perfvet/clock.h>
+#include <perfvet/cpu_options.h>
 #include <perfvet/output_file.h>
 #include <perfvet/parse.h>
 #include <perfvet/run.h>
@@ -22,6 +23,9 @@ static const char usage[] =
 	"  --json FILE        write the results to FILE\n"
 	"  --junit FILE       write them as JUnit XML\n"
 	"  --tap              print TAP version 13 in place of the summary\n"
+	"  --cpus LIST        run the cpu.* checks on these CPUs, or on all, and compare them\n"
+	"  --ops N            the work size of the cpu.* checks and of the model's meters\n"
+	"  --model FILE       add the CPU models of a file; may be repeated\n"
 	"  --strict           count a known defect as a failure\n"
 	"  --require LIST     exit with 2 unless the host has these: pmu, privilege, model\n"
 	"  --must-run FILE    exit with 2 if a check that matches a line of FILE is skipped\n"
@@ -49,6 +53,9 @@ enum option_id {
 	OPTION_WAIVERS,
 	OPTION_LOAD,
 	OPTION_TAP,
+	OPTION_CPUS,
+	OPTION_OPS,
+	OPTION_MODEL,
 	OPTION_STRICT,
 	OPTION_FAIL_FAST,
 	OPTION_REPEAT,
@@ -70,6 +77,9 @@ static const struct option options[] = {
 	{ "waivers", required_argument, NULL, OPTION_WAIVERS },
 	{ "load", required_argument, NULL, OPTION_LOAD },
 	{ "tap", no_argument, NULL, OPTION_TAP },
+	{ "cpus", required_argument, NULL, OPTION_CPUS },
+	{ "ops", required_argument, NULL, OPTION_OPS },
+	{ "model", required_argument, NULL, OPTION_MODEL },
 	{ "strict", no_argument, NULL, OPTION_STRICT },
 	{ "fail-fast", no_argument, NULL, OPTION_FAIL_FAST },
 	{ "repeat", required_argument, NULL, OPTION_REPEAT },
@@ -122,6 +132,15 @@ static void take_option(struct request *request, int option)
 		break;
 	case OPTION_TAP:
 		run->reporter = &tap_reporter;
+		break;
+	case OPTION_CPUS:
+		cpu_option_cpus(optarg);
+		break;
+	case OPTION_OPS:
+		cpu_option_ops(optarg);
+		break;
+	case OPTION_MODEL:
+		cpu_option_model(optarg);
 		break;
 	case OPTION_STRICT:
 		run->strict = true;

@@ -142,7 +142,7 @@ struct perf_event_attr core_type_attr(const struct core_type *core, const struct
 {
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
-		.type = event->generic ? PERF_TYPE_HARDWARE : core->pmu_type,
+		.type = event->generic ? PERF_TYPE_HARDWARE : PERF_TYPE_RAW,
 		.config = event->config,
 		.exclude_kernel = 1,
 		.exclude_hv = 1,
@@ -150,6 +150,8 @@ struct perf_event_attr core_type_attr(const struct core_type *core, const struct
 
 	if (event->generic && core_type_count() > 1)
 		attr.config |= (u64)core->pmu_type << PERF_PMU_TYPE_SHIFT;
+	else if (core_type_count() > 1)
+		attr.type = core->pmu_type;
 	return attr;
 }
 

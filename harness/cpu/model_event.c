@@ -130,6 +130,8 @@ void model_event_read(struct model_event *event, const struct text_section *sect
 			read_config(event, line);
 		else if (!strcmp(line->key, "role"))
 			event->role = text_line_choice(line, role_names);
+		else if (!strcmp(line->key, "meter"))
+			event->meter = line->value;
 		else if (!strcmp(line->key, "unit"))
 			event->unit = line->value;
 		else if (!strcmp(line->key, "when"))

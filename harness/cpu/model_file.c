@@ -2,6 +2,7 @@
 /* Turns the sections of a model file into models. */
 #include "model_file.h"
 #include <ctype.h>
+#include <perfvet/prediction.h>
 #include <perfvet/trouble.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -161,10 +162,28 @@ static void start_model(struct reader *reader, const struct text_section *sectio
 		include_events(&reader->model, include);
 }
 
+/* All checks rest on a meter, so its weight must be sure and exact. */
+static void verify_meter(const struct model_event *event, const struct text_line *line)
+{
+	const struct count_rule *rule = event_rule_for(event, event->meter);
+
+	if (!class_matches("{fp,int}.*", event->meter) || strpbrk(event->meter, "*?[{") ||
+	    !class_pattern_is_used(event->meter))
+		text_line_refuse(line, "meter: '%.60s' is no FP or integer workload", event->meter);
+	if (!rule || !rule->min || rule->min != rule->max ||
+	    rule->confidence < CONFIDENCE_DOCUMENTED)
+		text_line_refuse(line, "a meter needs one documented or measured weight for %s",
+				 event->meter);
+	if (!event_is_deterministic(event) || event->slots > 1 || event->per_interrupt)
+		text_line_refuse(
+			line,
+			"a meter must count at retirement, on one counter, and no interrupts");
+}
+
 /* A section for an included event amends it. */
 static void read_event(struct reader *reader, const struct text_section *section, const char *name)
 {
-	static const char *const keys[] = { "config", "role", MODEL_EVENT_KEYS, NULL };
+	static const char *const keys[] = { "config", "role", "meter", MODEL_EVENT_KEYS, NULL };
 	struct cpu_model *model = &reader->model;
 	struct model_event *event = (struct model_event *)model_event_named(model, name);
 
@@ -181,6 +200,8 @@ static void read_event(struct reader *reader, const struct text_section *section
 	if (!event->rule_count)
 		text_line_refuse(&section->heading, "%s lacks a rule such as `%s`", name,
 				 "count fp.add.* = 1, documented");
+	if (event->meter)
+		verify_meter(event, text_section_find(section, "meter") ?: &section->heading);
 	for (size_t i = 0; event->role && i < model->event_count; i++)
 		if (model->events[i].role == event->role && &model->events[i] != event)
 			text_line_refuse(text_section_find(section, "role") ?: &section->heading,

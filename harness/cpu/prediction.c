@@ -4,6 +4,7 @@
 
 /* A predictor that starts cold, or was flushed, misses each branch site until it has learnt it. */
 #define COLD_MISPREDICTIONS 256
+#define LEARNABLE_BRANCHES 65536ULL
 /* Pipeline flushes outside the loop: its exit, and the calls that start and stop the counter. */
 #define FIXED_FLUSHES 32
 /* More operations than a modelled core has in flight, so more than one flush can throw away. */
@@ -14,7 +15,7 @@ bool workload_is_modelled(const struct workload *workload)
 	return workload->class.kind != OP_NONE || class_matches("branch.*", workload->id);
 }
 
-static const struct count_rule *rule_for(const struct model_event *event, const char *class)
+const struct count_rule *event_rule_for(const struct model_event *event, const char *class)
 {
 	for (size_t i = 0; i < event->rule_count; i++)
 		if (class_matches(event->rules[i].classes, class))
@@ -23,13 +24,13 @@ static const struct count_rule *rule_for(const struct model_event *event, const 
 }
 
 static struct range mispredictions(const struct workload *workload, const struct manifest *manifest,
-				   s64 n)
+				   s64 tosses)
 {
 	s64 branches = manifest_branches(manifest);
 
 	/* Any predictor misses half of all coin tosses; the rest of the loop may suffer too. */
 	if (!strcmp(workload->id, "branch.random"))
-		return (struct range){ n / 4, branches - n / 4 };
+		return (struct range){ tosses / 4, branches - tosses / 4 };
 	/* Mitigations turn the prediction of targets off, and history is not promised. */
 	if (class_matches("branch.{alternating,indirect,call}", workload->id))
 		return (struct range){ 0, branches };
@@ -45,7 +46,7 @@ struct tally {
 
 static void add_class(struct tally *tally, const char *class, struct range members, u32 lanes)
 {
-	const struct count_rule *rule = members.max ? rule_for(tally->event, class) : NULL;
+	const struct count_rule *rule = members.max ? event_rule_for(tally->event, class) : NULL;
 	struct prediction *sum = &tally->prediction;
 
 	if (!rule)
@@ -68,11 +69,11 @@ static struct range just(u64 count)
 
 static struct prediction predict_manifest(const struct model_event *event,
 					  const struct workload *workload,
-					  const struct manifest *manifest, u64 n)
+					  const struct manifest *manifest, u64 tosses)
 {
 	struct tally tally = { event,
 			       { .confidence = CONFIDENCE_DOCUMENTED, .source = event->source } };
-	struct range missed = mispredictions(workload, manifest, n);
+	struct range missed = mispredictions(workload, manifest, tosses);
 
 	add_class(&tally, CLASS_INSTRUCTION, just(manifest->instructions), 1);
 	for (int kind = 0; kind < BRANCH_KINDS; kind++) {
@@ -104,12 +105,14 @@ struct prediction predict_growth(const struct model_event *event, const struct w
 {
 	struct manifest before = workload_manifest(workload, from);
 	struct manifest growth = workload_manifest(workload, to);
+	/* The tosses are the same in every run, and a predictor can learn some by heart. */
+	u64 unlearnt = to - from - MIN(to - from, LEARNABLE_BRANCHES);
 
 	growth.instructions -= before.instructions;
 	growth.operations -= before.operations;
 	for (int kind = 0; kind < BRANCH_KINDS; kind++)
 		growth.branches[kind] -= before.branches[kind];
-	return predict_manifest(event, workload, &growth, to - from);
+	return predict_manifest(event, workload, &growth, unlearnt);
 }
 
 static u64 heaviest_weight(const struct model_event *event)
@@ -126,7 +129,7 @@ static u64 heaviest_weight(const struct model_event *event)
 
 static u64 weight_of_mispredict(const struct model_event *event)
 {
-	const struct count_rule *rule = rule_for(event, CLASS_MISPREDICT);
+	const struct count_rule *rule = event_rule_for(event, CLASS_MISPREDICT);
 
 	return rule ? rule->max : 0;
 }
@@ -143,19 +146,12 @@ u64 prediction_slack(const struct model_event *event, const struct prediction *p
 	return slack;
 }
 
+bool event_counts_mispredictions(const struct model_event *event)
+{
+	return weight_of_mispredict(event);
+}
+
 bool event_is_deterministic(const struct model_event *event)
 {
 	return !event->speculative && !weight_of_mispredict(event);
-}
-
-bool event_counts_operations(const struct model_event *event)
-{
-	for (size_t i = 0; i < workload_count(); i++) {
-		const struct workload *workload = workload_at(i);
-		const struct count_rule *rule = rule_for(event, workload->id);
-
-		if (workload->class.kind != OP_NONE && rule && rule->min)
-			return true;
-	}
-	return false;
 }

@@ -2,7 +2,7 @@
 /* Which meters there are, and which of them this host has. */
 #include <errno.h>
 #include <perfvet/core_pmu.h>
-#include <perfvet/meter.h>
+#include <perfvet/model_meters.h>
 #include <perfvet/trouble.h>
 #include <sched.h>
 
@@ -16,6 +16,7 @@ struct probe {
 static const struct meter *const built_in[] = {
 	&meter_watchpoint, &meter_breakpoint, &meter_page_faults,  &meter_tracepoint,
 	&meter_uprobe,	   &meter_task_clock, &meter_instructions, &meter_branches,
+	&meter_fp,	   &meter_packed_int,
 };
 static const struct meter **registered;
 static size_t registered_count;

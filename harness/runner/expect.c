@@ -108,6 +108,21 @@ struct measurement *expect_work(const struct meter *meter, const struct task *ta
 	return measurement;
 }
 
+void expect_measurement(const struct measurement *measurement, bool keep)
+{
+	bool wrong = !measurement->ok && (keep || !measurement->advisory);
+	size_t index;
+
+	increment(&current_report->compared);
+	if (wrong)
+		increment(&current_report->wrong);
+	if (!keep && !wrong)
+		return;
+	index = __atomic_fetch_add(&current_report->measurement_count, 1, __ATOMIC_RELAXED);
+	if (index < MAX_MEASUREMENTS)
+		current_report->measurements[index] = *measurement;
+}
+
 void observe(s64 value, const char *what, ...)
 {
 	va_list args;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What the results of a run add up to. */
+#include <perfvet/cpu_options.h>
 #include <perfvet/json_text.h>
 #include <perfvet/run.h>
 #include <perfvet/trouble.h>
@@ -92,10 +93,10 @@ const char *run_unvalidated_reason(const struct run *run)
 
 char *run_repeat_command(const struct run *run, const struct result *result)
 {
-	return format_text("%s run %s --seed %llu%s%s", run->program, result->id,
-			   result->outcome.seed,
-			   settings.level == LEVEL_FULL ? " --level full" : "",
-			   result->check_case->check->invasive ? " --invasive" : "");
+	return format_text(
+		"%s run %s --seed %llu%s%s%s", run->program, result->id, result->outcome.seed,
+		settings.level == LEVEL_FULL ? " --level full" : "",
+		result->check_case->check->invasive ? " --invasive" : "", cpu_options_text());
 }
 
 static void print_wrong_values(const struct outcome *outcome, const char *prefix, FILE *stream)

@@ -52,7 +52,8 @@ struct model_event {
 	bool generic;		    /* config is a PERF_COUNT_HW_ number, not a raw one */
 	u64 config;
 	enum event_role role;
-	const char *unit; /* instructions, uops, flops, ... */
+	const char *meter; /* the workload with which it is the FP or integer meter, or NULL */
+	const char *unit;  /* instructions, uops, flops, ... */
 	bool speculative;
 	unsigned int slots;	    /* counters that it occupies: two for AMD's paired events */
 	unsigned int per_interrupt; /* the most that an interrupt or a page fault adds */

@@ -30,6 +30,9 @@ struct measurement *expect_range(s64 observed, struct range expected, const char
 struct measurement *expect_work(const struct meter *meter, const struct task *task, s64 observed,
 				u64 units, const char *what, ...) PRINTF_LIKE(5, 6);
 
+/* Records a comparison that was made elsewhere. Unless it is kept, or wrong, it is only counted. */
+void expect_measurement(const struct measurement *measurement, bool keep);
+
 /* Records a value that has no right answer. */
 void observe(s64 value, const char *what, ...) PRINTF_LIKE(2, 3);
 /* Only the first few right values go into the result, unless the check asks for all. */

@@ -21,6 +21,9 @@ unsigned int class_lanes(struct op_class class);
 bool class_matches(const char *pattern, const char *name);
 bool class_pattern_is_used(const char *pattern);
 
+/* NULL if no rule matches the class: then it counts nothing. */
+const struct count_rule *event_rule_for(const struct model_event *event, const char *class);
+
 struct prediction {
 	struct range count;
 	enum confidence confidence; /* of the least sure rule that went into it */
@@ -40,7 +43,6 @@ u64 prediction_slack(const struct model_event *event, const struct prediction *p
 		     u64 disturbances);
 /* Whether the same work always gives the same count, interrupts and page faults apart. */
 bool event_is_deterministic(const struct model_event *event);
-/* Whether it has a rule that counts FP or packed-integer operations. */
-bool event_counts_operations(const struct model_event *event);
+bool event_counts_mispredictions(const struct model_event *event);
 
 #endif

@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <perfvet/cpu_options.h>
+#include <perfvet/matrix.h>
+#include <perfvet/parse.h>
+#include <perfvet/trouble.h>
+#include <stdlib.h>
+#include <string.h>
+
+static u64 ops;
+static cpu_set_t cpus;
+static char *text;
+
+static void remember(const char *option, const char *value)
+{
+	const char *quote = strpbrk(value, " \t\"$&;()<>|*?") ? "'" : "";
+	char *longer = format_text("%s %s %s%s%s", cpu_options_text(), option, quote, value, quote);
+
+	free(text);
+	text = longer;
+}
+
+void cpu_option_ops(const char *value)
+{
+	ops = parse_number("--ops", value, 1, MATRIX_MAX_OPS);
+	remember("--ops", value);
+}
+
+void cpu_option_cpus(const char *value)
+{
+	cpu_set_t allowed;
+
+	MUST(sched_getaffinity(0, sizeof(allowed), &allowed));
+	if (!strcmp(value, "all"))
+		cpus = allowed;
+	else if (!try_parse_cpu_list(value, &cpus))
+		broken("--cpus: '%s' is neither all nor a list such as 0-3,8", value);
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+		if (CPU_ISSET(cpu, &cpus) && !CPU_ISSET(cpu, &allowed))
+			broken("--cpus: CPU %d is absent, offline or outside this process's affinity",
+			       cpu);
+	remember("--cpus", value);
+}
+
+void cpu_option_model(const char *value)
+{
+	cpu_models_add_file(value);
+	remember("--model", value);
+}
+
+u64 cpu_options_ops(u64 default_ops)
+{
+	return ops ?: default_ops;
+}
+
+const cpu_set_t *cpu_options_cpus(void)
+{
+	return CPU_COUNT(&cpus) ? &cpus : NULL;
+}
+
+const char *cpu_options_text(void)
+{
+	return text ?: "";
+}

@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <perfvet/clock.h>
+#include <perfvet/disturbance.h>
+#include <perfvet/matrix.h>
+#include <perfvet/trouble.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define SPECULATIVE_SCALE 4
+#define COIN_TOSS_SCALE 8
+/* With many CPUs /proc/interrupts is slow to read, so cells share marks this many costs apart. */
+#define MARK_SPACING 2
+
+static struct cell cell_of_size(const struct model_event *event, const struct workload *workload,
+				u64 ops)
+{
+	return (struct cell){
+		.workload = workload,
+		.ops = ops,
+		.predicted =
+			predict_growth(event, workload, MATRIX_BASE_OPS, MATRIX_BASE_OPS + ops),
+		.own = predict(event, workload, MATRIX_BASE_OPS).count.min > 0,
+	};
+}
+
+struct cell cell_plan(const struct model_event *event, const struct workload *workload, u64 ops)
+{
+	ops = roundup(ops, MATRIX_BASE_OPS);
+	if (event_counts_mispredictions(event))
+		ops *= strcmp(workload->id, "branch.random") ? 1 : COIN_TOSS_SCALE;
+	else if (event->speculative)
+		ops *= SPECULATIVE_SCALE;
+	return cell_of_size(event, workload, ops);
+}
+
+struct cell cell_plan_long(const struct model_event *event, const struct workload *workload,
+			   u64 ops)
+{
+	return cell_of_size(event, workload, roundup(ops, MATRIX_BASE_OPS) * MATRIX_LONG_RUN);
+}
+
+u64 cell_instructions(const struct cell *cell)
+{
+	return 2 * workload_manifest(cell->workload, MATRIX_BASE_OPS).instructions +
+	       workload_manifest(cell->workload, MATRIX_BASE_OPS + cell->ops).instructions;
+}
+
+void row_plan(struct row *row, const struct model_event *event, u64 ops,
+	      const struct cpu_model *absent_cpu)
+{
+	row->event = event;
+	row->count = 0;
+	for (size_t i = 0; i < workload_count(); i++) {
+		const struct workload *workload = workload_at(i);
+
+		if (!workload_is_modelled(workload) ||
+		    (absent_cpu ? workload->class.width > absent_cpu->vector_bits :
+				  !!workload_missing(workload)))
+			continue;
+		if (row->count == ARRAY_SIZE(row->cells))
+			broken("more than %d workloads", MATRIX_MAX_CELLS);
+		row->cells[row->count++] = cell_plan(event, workload, ops);
+	}
+}
+
+/* Counts for each instruction, where an FMA's 32 FLOPs are no better than one count. */
+static double yield(const struct cell *cell)
+{
+	struct manifest manifest = workload_manifest(cell->workload, MATRIX_BASE_OPS * 16);
+	double counts_per_op = (double)cell->predicted.count.min / cell->ops;
+
+	return MIN(counts_per_op, 1) / manifest.instructions;
+}
+
+static int best_first(const void *first, const void *second)
+{
+	const struct cell *a = first, *b = second;
+
+	if (a->own != b->own)
+		return b->own - a->own;
+	if (cell_is_firm(a) != cell_is_firm(b))
+		return cell_is_firm(b) - cell_is_firm(a);
+	if (yield(a) != yield(b))
+		return yield(a) > yield(b) ? -1 : 1;
+	return strcmp(a->workload->id, b->workload->id);
+}
+
+size_t row_sort_own_first(struct row *row)
+{
+	size_t own = 0;
+
+	qsort(row->cells, row->count, sizeof(row->cells[0]), best_first);
+	while (own < row->count && row->cells[own].own)
+		own++;
+	return own;
+}
+
+struct run_pair {
+	struct reading small, large;
+};
+
+static struct run_pair run_both_sizes(const struct cell *cell, const struct counter_group *group)
+{
+	struct run_pair runs;
+
+	/* Uncounted, to fault the code in. */
+	workload_run(cell->workload, MATRIX_BASE_OPS);
+	runs.small = counter_group_count(group, cell->workload, MATRIX_BASE_OPS);
+	runs.large = counter_group_count(group, cell->workload, MATRIX_BASE_OPS + cell->ops);
+	return runs;
+}
+
+static void take_counts(struct cell *cell, const struct run_pair *runs, size_t member)
+{
+	cell->large = runs->large.members[member].value;
+	cell->growth = cell->large - runs->small.members[member].value;
+}
+
+void cells_measure(struct cell *cells, size_t count, const struct counter_group *group,
+		   size_t member)
+{
+	const struct model_event *event = group->members[member];
+	bool is_disturbed = event->per_interrupt || !event_is_deterministic(event);
+	int cpu = sched_getcpu();
+	struct disturbance_mark from = {}, to;
+	size_t settled = 0;
+
+	if (is_disturbed)
+		from = disturbance_mark(cpu);
+	for (size_t i = 0; i < count; i++) {
+		struct run_pair runs = run_both_sizes(&cells[i], group);
+
+		take_counts(&cells[i], &runs, member);
+		cells[i].slack = 0;
+		if (!is_disturbed ||
+		    (i + 1 < count && clock_now() - from.time < MARK_SPACING * from.cost))
+			continue;
+		to = disturbance_mark(cpu);
+		for (; settled <= i; settled++)
+			cells[settled].slack = prediction_slack(event, &cells[settled].predicted,
+								disturbances_between(&from, &to));
+		from = to;
+	}
+}
+
+void cell_measure_members(const struct cell *cell, const struct counter_group *group,
+			  struct cell *results)
+{
+	struct disturbance_mark from = disturbance_mark(sched_getcpu());
+	struct run_pair runs = run_both_sizes(cell, group);
+	struct disturbance_mark to = disturbance_mark(sched_getcpu());
+
+	for (size_t i = 0; i < group->count; i++) {
+		results[i] = cell_of_size(group->members[i], cell->workload, cell->ops);
+		take_counts(&results[i], &runs, i);
+		results[i].slack = prediction_slack(group->members[i], &results[i].predicted,
+						    disturbances_between(&from, &to));
+	}
+}
+
+struct range cell_expected(const struct cell *cell)
+{
+	struct range count = cell->predicted.count;
+
+	/* Either run may have been the disturbed one. */
+	return (struct range){ count.min - (s64)cell->slack,
+			       count.max == NO_LIMIT ? NO_LIMIT : count.max + (s64)cell->slack };
+}
+
+bool cell_is_firm(const struct cell *cell)
+{
+	return cell->predicted.confidence >= CONFIDENCE_DOCUMENTED;
+}
+
+bool cell_is_as_expected(const struct cell *cell)
+{
+	struct range expected = cell_expected(cell);
+
+	return cell->growth >= expected.min && cell->growth <= expected.max;
+}

@@ -1,0 +1,298 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <perfvet/survey.h>
+#include <perfvet/trouble.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A cell whose weight the model does not know for sure. */
+struct unsure_cell {
+	struct cell cell;
+	int cpu;
+};
+
+cpu_set_t one_cpu_of_each_core_type(const cpu_set_t *allowed)
+{
+	cpu_set_t chosen;
+	int here = sched_getcpu();
+
+	CPU_ZERO(&chosen);
+	for (size_t i = 0; i < core_type_count(); i++)
+		for (int step = 0; step < CPU_SETSIZE; step++) {
+			int cpu = (here + step) % CPU_SETSIZE;
+
+			if (CPU_ISSET(cpu, allowed) && CPU_ISSET(cpu, &core_type_at(i)->cpus)) {
+				CPU_SET(cpu, &chosen);
+				break;
+			}
+		}
+	return chosen;
+}
+
+void bind_to_cpu(int cpu)
+{
+	cpu_set_t only;
+
+	CPU_ZERO(&only);
+	CPU_SET(cpu, &only);
+	if (sched_setaffinity(0, sizeof(only), &only) || sched_getcpu() != cpu)
+		broken("cannot move to CPU %d: it is offline, or outside this cpuset", cpu);
+}
+
+struct survey *survey_start(const char *event_name, const cpu_set_t *cpus)
+{
+	struct survey *survey = allocate(1, sizeof(*survey));
+
+	survey->cpu = -1;
+	survey->event_name = event_name;
+	survey->cpus = *cpus;
+	return survey;
+}
+
+bool survey_next_cpu(struct survey *survey)
+{
+	while (++survey->cpu < CPU_SETSIZE) {
+		survey->core =
+			CPU_ISSET(survey->cpu, &survey->cpus) ? core_type_of(survey->cpu) : NULL;
+		survey->event = survey->core ?
+					model_event_named(survey->core->model, survey->event_name) :
+					NULL;
+		if (survey->event) {
+			bind_to_cpu(survey->cpu);
+			return true;
+		}
+	}
+	if (!survey->count)
+		unavailable("no chosen CPU has this event",
+			    "allow a CPU of its core type, or see --cpus");
+	return false;
+}
+
+struct measurement *survey_judge(struct survey *survey, const char *what, const struct cell *cell,
+				 s64 observed, struct range expected)
+{
+	struct measurement *measurement;
+
+	/* Doubles at each power of two. */
+	if (!(survey->count & (survey->count - 1)))
+		survey->measurements = reallocate(survey->measurements, 2 * survey->count + 1,
+						  sizeof(*measurement));
+	measurement = &survey->measurements[survey->count++];
+	*measurement = (struct measurement){
+		.observed = observed,
+		.expected = expected,
+		.ok = observed >= expected.min && observed <= expected.max,
+		.cpu = survey->cpu,
+	};
+	snprintf(measurement->event, sizeof(measurement->event), "%s", survey->event_name);
+	if (cell) {
+		snprintf(measurement->what, sizeof(measurement->what), "%s, for %llu of %s", what,
+			 cell->ops, cell->workload->id);
+		snprintf(measurement->workload, sizeof(measurement->workload), "%s",
+			 cell->workload->id);
+	} else {
+		snprintf(measurement->what, sizeof(measurement->what), "%s", what);
+	}
+	return measurement;
+}
+
+static void remember_unsure(struct survey *survey, const struct cell *cell)
+{
+	survey->unsure =
+		reallocate(survey->unsure, survey->unsure_count + 1, sizeof(*survey->unsure));
+	survey->unsure[survey->unsure_count++] = (struct unsure_cell){ *cell, survey->cpu };
+}
+
+static void mention_errata(struct measurement *measurement, const struct model_event *event)
+{
+	size_t length = strlen(measurement->looks_like);
+
+	if (event->errata)
+		snprintf(measurement->looks_like + length, sizeof(measurement->looks_like) - length,
+			 "%serrata: %s", length ? "; " : "", event->errata);
+}
+
+void survey_judge_cell(struct survey *survey, const char *what, const struct cell *cell,
+		       const struct row *row)
+{
+	struct measurement *measurement =
+		survey_judge(survey, what, cell, cell->growth, cell_expected(cell));
+
+	measurement->advisory = !cell_is_firm(cell);
+	if (!measurement->ok) {
+		diagnose_cell(cell, row, measurement->looks_like, sizeof(measurement->looks_like));
+		mention_errata(measurement, survey->event);
+	}
+	if (!cell_is_firm(cell) && event_is_deterministic(survey->event))
+		remember_unsure(survey, cell);
+	/* Wrong guesses only add, so the whole count has a firm floor where the growth has none. */
+	if (survey->event->speculative && cell->own && cell_is_firm(cell))
+		survey_judge(survey, "whole count", cell, cell->large,
+			     (struct range){ cell->predicted.count.min, NO_LIMIT });
+}
+
+/* What shows that the event is alive, whatever its weight. */
+static struct range sign_of_life(const struct cell *cell, const struct model_event *event)
+{
+	/* Work on wrong paths moves a speculative event a little, even for another class. */
+	bool noisy = event->speculative && !event_counts_mispredictions(event);
+
+	return (struct range){ noisy ? cell->ops / 4 : 1, NO_LIMIT };
+}
+
+static s64 movement(const struct cell *cell, const struct model_event *event)
+{
+	/* A short run of coin tosses may be missed less often than the cold start before it. */
+	return event_counts_mispredictions(event) ? (s64)cell->large : cell->growth;
+}
+
+bool cell_has_moved(const struct cell *cell, const struct model_event *event)
+{
+	return cell->own && movement(cell, event) >= sign_of_life(cell, event).min;
+}
+
+static void judge_near(struct survey *survey, const char *what, const struct cell *cell, s64 truth,
+		       u64 slack)
+{
+	struct measurement *measurement = survey_judge(
+		survey, what, cell, cell->growth, (struct range){ truth - slack, truth + slack });
+
+	if (!measurement->ok)
+		diagnose_count(cell->growth, truth, slack, measurement->looks_like,
+			       sizeof(measurement->looks_like));
+}
+
+void survey_judge_proportion(struct survey *survey, const char *what, const struct cell *cell,
+			     const struct cell *reference)
+{
+	u64 scale = cell->ops / reference->ops;
+
+	/* Mispredictions differ from run to run: all that must hold is that they are counted. */
+	if (event_counts_mispredictions(survey->event)) {
+		if (cell->own)
+			survey_judge_alive(survey, cell, 1);
+		return;
+	}
+	judge_near(survey, what, cell, reference->growth * scale,
+		   cell->slack + scale * reference->slack);
+}
+
+const struct cell *survey_judge_alive(struct survey *survey, const struct cell *cells, size_t count)
+{
+	const struct model_event *event = survey->event;
+	const struct cell *shown = NULL;
+	struct measurement *measurement;
+
+	for (const struct cell *cell = cells; cell < cells + count; cell++)
+		if (cell->own &&
+		    (!shown || (!cell_has_moved(shown, event) && cell_has_moved(cell, event))))
+			shown = cell;
+	if (!shown)
+		unavailable("no workload here moves this event",
+			    "run where the instructions of its class are enabled");
+	measurement = survey_judge(survey, "sign of life", shown, movement(shown, event),
+				   sign_of_life(shown, event));
+	if (measurement->ok)
+		return shown;
+	snprintf(measurement->looks_like, sizeof(measurement->looks_like), "%s",
+		 measurement->observed ? "does not follow its own class" : "reads zero");
+	return NULL;
+}
+
+static bool is_same_work(const struct unsure_cell *a, const struct unsure_cell *b)
+{
+	return a->cell.workload == b->cell.workload && a->cell.ops == b->cell.ops &&
+	       core_type_of(a->cpu) == core_type_of(b->cpu);
+}
+
+static int by_work_then_growth(const void *first, const void *second)
+{
+	const struct unsure_cell *a = first, *b = second;
+
+	if (a->cell.workload != b->cell.workload)
+		return strcmp(a->cell.workload->id, b->cell.workload->id);
+	if (a->cell.ops != b->cell.ops)
+		return a->cell.ops < b->cell.ops ? -1 : 1;
+	if (core_type_of(a->cpu) != core_type_of(b->cpu))
+		return core_type_of(a->cpu) < core_type_of(b->cpu) ? -1 : 1;
+	return (a->cell.growth > b->cell.growth) - (a->cell.growth < b->cell.growth);
+}
+
+/* The median is taken for the truth. Of two medians, the one that the model expects. */
+static void compare_with_median(struct survey *survey, const struct unsure_cell *peers,
+				size_t count)
+{
+	const struct unsure_cell *median = &peers[count / 2];
+
+	if (!cell_is_as_expected(&median->cell))
+		median = &peers[(count - 1) / 2];
+	for (const struct unsure_cell *peer = peers; peer < peers + count; peer++) {
+		survey->cpu = peer->cpu;
+		if (peer->cpu != median->cpu)
+			judge_near(survey, "count beside other CPUs", &peer->cell,
+				   median->cell.growth, peer->cell.slack + median->cell.slack);
+	}
+}
+
+static void compare_unsure_cells(struct survey *survey)
+{
+	struct unsure_cell *cells = survey->unsure;
+
+	if (!cells)
+		return;
+	qsort(cells, survey->unsure_count, sizeof(*cells), by_work_then_growth);
+	for (size_t first = 0, end = 0; first < survey->unsure_count; first = end) {
+		while (end < survey->unsure_count && is_same_work(&cells[first], &cells[end]))
+			end++;
+		compare_with_median(survey, cells + first, end - first);
+	}
+}
+
+static bool is_wrong(const struct measurement *measurement)
+{
+	return !measurement->ok && !measurement->advisory;
+}
+
+static void name_odd_cpus(struct survey *survey)
+{
+	struct measurement *end = survey->measurements + survey->count;
+	cpu_set_t visited, wrong;
+
+	CPU_ZERO(&visited);
+	CPU_ZERO(&wrong);
+	for (struct measurement *each = survey->measurements; each < end; each++) {
+		CPU_SET(each->cpu, &visited);
+		if (is_wrong(each))
+			CPU_SET(each->cpu, &wrong);
+	}
+	if (CPU_EQUAL(&visited, &wrong))
+		return;
+	for (struct measurement *each = survey->measurements; each < end; each++) {
+		const char *separator = *each->looks_like ? ": " : "";
+		char *text;
+
+		if (!is_wrong(each))
+			continue;
+		if (CPU_COUNT(&wrong) == 1)
+			text = format_text("differs on one CPU (%d)%s%s", each->cpu, separator,
+					   each->looks_like);
+		else
+			text = format_text("differs on %d of %d CPUs%s%s", CPU_COUNT(&wrong),
+					   CPU_COUNT(&visited), separator, each->looks_like);
+		snprintf(each->looks_like, sizeof(each->looks_like), "%s", text);
+		free(text);
+	}
+}
+
+void survey_finish(struct survey *survey)
+{
+	compare_unsure_cells(survey);
+	name_odd_cpus(survey);
+}
+
+void survey_free(struct survey *survey)
+{
+	free(survey->measurements);
+	free(survey->unsure);
+	free(survey);
+}

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Each event of this CPU's model against the workloads. Every check runs on one CPU of each core
+ * type that has the event, or on those of --cpus.
+ */
+#include <perfvet/check.h>
+#include <perfvet/cpu_options.h>
+#include <perfvet/model_meters.h>
+#include <perfvet/survey.h>
+
+/* Right values stop going into the result after this many: the rows of a few CPUs. */
+#define RIGHT_VALUES_WANTED 512
+
+FIXTURE(cpu)
+{
+	struct survey *survey;
+	struct row *row;
+	u64 ops;
+};
+
+FIXTURE_SETUP(cpu)
+{
+	cpu_set_t cpus = cpu_options_cpus() ? *cpu_options_cpus() :
+					      one_cpu_of_each_core_type(allowed_cpus());
+
+	self->survey = survey_start(check_meter()->event, &cpus);
+	self->row = allocate(1, sizeof(*self->row));
+	self->ops = cpu_options_ops(SIZED(1, MATRIX_LONG_RUN) * MATRIX_DEFAULT_OPS);
+}
+
+FIXTURE_TEARDOWN(cpu)
+{
+	survey_free(self->survey);
+	free(self->row);
+}
+
+/* The result has room for only so many, so the values that matter most go in first. */
+static void report(struct survey *survey)
+{
+	const struct measurement *end;
+	size_t reported = 0;
+
+	survey_finish(survey);
+	end = survey->measurements + survey->count;
+	for (const struct measurement *each = survey->measurements; each < end; each++)
+		if (!each->ok && !each->advisory)
+			expect_measurement(each, true);
+	for (const struct measurement *each = survey->measurements; each < end; each++)
+		if (each->ok || each->advisory)
+			expect_measurement(each, reported++ < RIGHT_VALUES_WANTED);
+}
+
+/* The cell that best shows the event at work, measured alone. NULL if none moves it. */
+static const struct cell *show_alive(struct survey *survey, struct row *row, u64 ops,
+				     const struct counter_group *alone)
+{
+	size_t own, tried = 0;
+
+	row_plan(row, survey->event, ops, NULL);
+	own = row_sort_own_first(row);
+	/* Where rules are only inferred, some of its classes may not be its own after all. */
+	while (tried < own && !(tried && cell_has_moved(&row->cells[tried - 1], survey->event)))
+		cells_measure(&row->cells[tried++], 1, alone, 0);
+	return survey_judge_alive(survey, row->cells, tried);
+}
+
+CHECK(cpu, counts_each_class, "Every workload moves the event as the model says, or not at all",
+      .meters = model_event_meter_at)
+{
+	struct survey *survey = self->survey;
+	struct row *row = self->row;
+
+	while (survey_next_cpu(survey)) {
+		struct counter_group alone =
+			counter_group_open(survey->core, survey->event, COMPANY_NONE);
+		bool has_own = false;
+
+		row_plan(row, survey->event, self->ops, NULL);
+		cells_measure(row->cells, row->count, &alone, 0);
+		counter_group_close(&alone);
+		for (size_t i = 0; i < row->count; i++) {
+			survey_judge_cell(survey, "count", &row->cells[i], row);
+			has_own |= row->cells[i].own;
+		}
+		/* An event for instructions that this CPU lacks still has its zeros. */
+		if (has_own)
+			survey_judge_alive(survey, row->cells, row->count);
+	}
+	report(survey);
+}
+
+CHECK(cpu, grows_with_the_work, "A long run counts in proportion to a short one",
+      .meters = model_event_meter_at)
+{
+	struct survey *survey = self->survey;
+
+	while (survey_next_cpu(survey)) {
+		struct counter_group alone =
+			counter_group_open(survey->core, survey->event, COMPANY_NONE);
+		const struct cell *short_run = show_alive(survey, self->row, self->ops, &alone);
+
+		if (short_run) {
+			struct cell long_run =
+				cell_plan_long(survey->event, short_run->workload, self->ops);
+
+			cells_measure(&long_run, 1, &alone, 0);
+			survey_judge_cell(survey, "count", &long_run, self->row);
+			survey_judge_proportion(survey, "count beside a short run", &long_run,
+						short_run);
+		}
+		counter_group_close(&alone);
+	}
+	report(survey);
+}
+
+/* `alone` has been measured on the subject by itself. */
+static void compare_in_group(struct survey *survey, const struct counter_group *group,
+			     const struct cell *alone, const struct row *row)
+{
+	struct cell cells[READING_MAX_MEMBERS];
+	char what[48];
+
+	cell_measure_members(alone, group, cells);
+	for (size_t i = 0; i < group->count; i++) {
+		if (group->members[i] != survey->event)
+			continue;
+		snprintf(what, sizeof(what), "member %zu of %zu", i + 1, group->count);
+		survey_judge_cell(survey, what, &cells[i], row);
+		snprintf(what, sizeof(what), "member %zu of %zu beside alone", i + 1, group->count);
+		survey_judge_proportion(survey, what, &cells[i], alone);
+	}
+}
+
+/* Two copies on one pair of counters would each lose their high bits to the other. */
+static void expect_pairs_respected(struct survey *survey, const struct counter_group *copies)
+{
+	unsigned int slots = survey->event->slots;
+
+	if (slots > 1)
+		survey_judge(survey, "paired events that run at once", NULL, copies->count,
+			     RANGE(1, survey->core->model->counters / slots));
+}
+
+CHECK(cpu, same_in_a_full_group, "The event counts the same alone and on any counter of a full PMU",
+      .meters = model_event_meter_at)
+{
+	struct survey *survey = self->survey;
+	struct row *row = self->row;
+
+	while (survey_next_cpu(survey)) {
+		struct counter_group group =
+			counter_group_open(survey->core, survey->event, COMPANY_NONE);
+		const struct cell *own = show_alive(survey, row, self->ops, &group);
+		/* Busy with branches, which its neighbours count and it may not. */
+		struct cell other =
+			cell_plan(survey->event, workload_find("branch.not_taken"), self->ops);
+
+		cells_measure(&other, 1, &group, 0);
+		counter_group_close(&group);
+		for (enum company company = COMPANY_FOLLOWS; own && company < COMPANIES;
+		     company++) {
+			group = counter_group_open(survey->core, survey->event, company);
+			compare_in_group(survey, &group, own, row);
+			if (company == COMPANY_COPIES)
+				expect_pairs_respected(survey, &group);
+			else if (company == COMPANY_LEADS)
+				compare_in_group(survey, &group, &other, row);
+			counter_group_close(&group);
+		}
+	}
+	report(survey);
+}
