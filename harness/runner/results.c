@@ -53,6 +53,24 @@ void run_print_notes(const struct run *run, const char *prefix)
 		printf("%snote: %s\n", prefix, json_string_value(note));
 }
 
+void run_note_advisories(struct run *run)
+{
+	for (size_t i = 0; i < run->result_count; i++) {
+		const struct outcome *outcome = &run->results[i].outcome;
+		char first[sizeof(outcome->reason)];
+		size_t count = 0;
+
+		for (size_t m = 0; m < outcome->measurement_count; m++)
+			if (outcome->measurements[m].advisory && !outcome->measurements[m].ok &&
+			    !count++)
+				measurement_describe(&outcome->measurements[m], first,
+						     sizeof(first));
+		if (count && outcome->verdict == VERDICT_PASS)
+			run_add_note(run, "%s: %zu unlike an inferred rule, such as %s",
+				     run->results[i].id, count, first);
+	}
+}
+
 size_t run_total(const struct run *run, enum verdict verdict)
 {
 	size_t total = 0;

@@ -273,6 +273,7 @@ static void close_results(struct run *run)
 	free(load_failure);
 	requirements_judge(run);
 	waivers_note_stale(run);
+	run_note_advisories(run);
 	kernel_log_close(run);
 	host_facts_finish(run->host);
 }

@@ -64,6 +64,8 @@ void run_execute(struct run *run);
 void run_add_problem(struct run *run, enum exit_code code, const char *format, ...)
 	PRINTF_LIKE(3, 4);
 void run_add_note(struct run *run, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Notes each check in which a CPU did not follow a rule that is only inferred. */
+void run_note_advisories(struct run *run);
 void run_print_notes(const struct run *run, const char *prefix);
 size_t run_total(const struct run *run, enum verdict verdict);
 enum exit_code run_exit_code(const struct run *run);

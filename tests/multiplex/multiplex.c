@@ -7,6 +7,8 @@
 
 /* Events beyond those that fit. */
 #define SURPLUS 3
+/* That each event must run through, for the changes at either end to matter little. */
+#define SLICES_TO_SCALE 32
 
 FIXTURE(multiplex)
 {
@@ -85,7 +87,10 @@ CHECK(multiplex, scaled_count_is_near_the_work, "count * enabled / running is ab
 	add_rivals(rotation, MIN(2 * self->counters, MAX_WATCHED));
 	rotation_start(rotation);
 	memcpy(start, rotation->events, sizeof(start));
-	rotate_fully(rotation, 0);
+	for (size_t i = 0; i < rotation->count; i++)
+		while (rotation->events[i].running_slices < SLICES_TO_SCALE &&
+		       rotation_step(rotation))
+			;
 	for (size_t i = 0; i < rotation->count; i++) {
 		const struct watched *end = &rotation->events[i];
 		u64 enabled = end->enabled - start[i].enabled,
@@ -108,6 +113,7 @@ CHECK(multiplex, group_takes_turns_as_one, "The members of a group come and go t
 	struct rotation *rotation = &self->rotation;
 	struct event *leader, *member;
 	struct watched *first, *second;
+	s64 interrupts;
 
 	if (self->counters < 2)
 		unavailable("too few free counters", "stop other users of the PMU");
@@ -123,8 +129,10 @@ CHECK(multiplex, group_takes_turns_as_one, "The members of a group come and go t
 	expect_turns(second, "the member");
 	expect_equal(event_read(member).running, event_read(leader).running,
 		     "time running of the member");
-	/* The kernel starts and stops them one by one, but no user instruction falls in between. */
-	expect_equal(event_count(member), event_count(leader), "count of the member");
+	/* They start and stop in the kernel, but two counters may take an interrupt differently. */
+	interrupts = first->running / MICROSECOND;
+	expect_range(event_count(member) - event_count(leader), RANGE(-interrupts, interrupts),
+		     "count of the member less the leader's");
 }
 
 CHECK(multiplex, pinned_event_keeps_its_counter, "A pinned event runs while the others take turns",

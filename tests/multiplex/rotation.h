@@ -14,6 +14,7 @@
 /* Slow instructions, so that few of them fill the time that the turns take. */
 #define SLICE_WORKLOAD "fp.div.scalar.f64"
 #define SLICE_OPS 131072
+#define FASTEST_SLICE (30 * MICROSECOND)
 /* The most instructions that it takes to read one event and to note what it read. */
 #define READ_INSTRUCTIONS 800
 /* The default interval is one tick, and the slowest tick is this long. */
@@ -163,7 +164,7 @@ static inline bool rotation_step(struct rotation *rotation)
 	rotation->slices++;
 	/* Slices are a second limit, for a kernel whose times stand still. */
 	return rotation->events[0].enabled < rotation->patience * rotation->count &&
-	       rotation->slices < rotation->patience * rotation->count / (10 * MICROSECOND);
+	       rotation->slices < rotation->patience * rotation->count / FASTEST_SLICE;
 }
 
 static inline bool has_taken_turns(const struct watched *watched)
