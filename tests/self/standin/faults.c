@@ -3,11 +3,6 @@
 #include "standin.h"
 #include <string.h>
 
-struct fault {
-	const char *name;
-	double (*weigh)(uint64_t config, struct class class);
-};
-
 static double sound(uint64_t config, struct class class)
 {
 	int weight = options.vendor->weight(config & 0xff, config >> 8 & 0xff, class);
@@ -70,6 +65,12 @@ static double sqrt_twice(uint64_t config, struct class class)
 	return sound(config, class) * (class.kind == FP_SQRT && is_vector_event(config) ? 2 : 1);
 }
 
+/* Far more than the one that an interrupt or a page fault may add. */
+static double noisy(uint64_t config, struct class class)
+{
+	return sound(config, class) * (class.kind == INTERRUPTION ? 100 : 1);
+}
+
 static const struct fault faults[] = {
 	{ "fma-once", fma_once },
 	{ "512-twice", twice_512 },
@@ -79,6 +80,8 @@ static const struct fault faults[] = {
 	{ "times-16", times_16 },
 	{ "drop", drop },
 	{ "sqrt-twice", sqrt_twice },
+	{ "noisy", noisy },
+	{ "saturate", sound, .ceiling = 1 << 19 },
 };
 
 const struct fault *fault_find(const char *name)
@@ -89,10 +92,17 @@ const struct fault *fault_find(const char *name)
 	return NULL;
 }
 
-double weigh(uint64_t config, struct class class, int cpu)
+static bool matches(long wanted, long value)
 {
-	if (options.fault && (options.faulty_cpu < 0 || options.faulty_cpu == cpu) &&
-	    (options.faulty_config < 0 || (uint64_t)options.faulty_config == config))
-		return options.fault->weigh(config, class);
-	return sound(config, class);
+	return wanted < 0 || wanted == value;
+}
+
+const struct fault *fault_at(uint64_t config, int cpu, int member)
+{
+	static const struct fault none = { "none", sound };
+
+	if (options.fault && matches(options.faulty_config, config) &&
+	    matches(options.faulty_cpu, cpu) && matches(options.faulty_member, member))
+		return options.fault;
+	return &none;
 }

@@ -11,14 +11,14 @@
 
 #define USAGE                                                                 \
 	"usage: standin --as zen4|sapphirerapids [--fault NAME [--on-cpu N] " \
-	"[--on-config CONFIG]]\n               [--without-avx512] PROGRAM [ARGUMENT...]"
+	"[--on-config CONFIG] [--on-member N]]\n               [--without-avx512] PROGRAM [ARGUMENT...]"
 
 #define TRACE_OPTIONS                                                                             \
 	(PTRACE_O_EXITKILL | PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACESECCOMP | PTRACE_O_TRACEEXEC | \
 	 PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE)
 #define SYSCALL_STOP (SIGTRAP | 0x80)
 
-struct options options = { .faulty_cpu = -1, .faulty_config = -1 };
+struct options options = { .faulty_cpu = -1, .faulty_config = -1, .faulty_member = -1 };
 
 static long number(const char *text)
 {
@@ -37,6 +37,7 @@ static void parse_options(int argc, char **argv)
 		{ "fault", required_argument, NULL, 'f' },
 		{ "on-cpu", required_argument, NULL, 'c' },
 		{ "on-config", required_argument, NULL, 'e' },
+		{ "on-member", required_argument, NULL, 'm' },
 		{ "without-avx512", no_argument, NULL, 'w' },
 		{},
 	};
@@ -59,6 +60,9 @@ static void parse_options(int argc, char **argv)
 			break;
 		case 'e':
 			options.faulty_config = number(optarg);
+			break;
+		case 'm':
+			options.faulty_member = number(optarg);
 			break;
 		case 'w':
 			options.without_avx512 = true;

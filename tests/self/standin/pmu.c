@@ -7,9 +7,12 @@
 
 /* Published runs saw about 300 interrupts in 2.3e8 instructions. */
 #define INSTRUCTIONS_PER_INTERRUPT 750000
+
 /* What the kernel's side of a system call, an interrupt or a fault retires. */
-#define KERNEL_INSTRUCTIONS 200
-#define KERNEL_BRANCHES 40
+static const struct {
+	struct class class;
+	unsigned int count;
+} kernel_entry[] = { { { PLAIN }, 160 }, { { TAKEN }, 40 }, { { INT_MOVE, 512, 64 }, 2 } };
 
 uint64_t interrupts[CPU_SETSIZE];
 
@@ -74,33 +77,40 @@ bool pmu_accepts(const struct event *leader, const struct event *event)
 	return take_counter(&free, event->config);
 }
 
+static double count_of(const struct event *event, const struct work *work,
+		       const struct fault *counter)
+{
+	uint64_t entries = work->system_calls + work->interruptions;
+	double count = 0;
+
+	if (!event->attr.exclude_user) {
+		for (unsigned int slot = 0; slot < class_count; slot++)
+			if (work->tally[slot])
+				count += work->tally[slot] *
+					 counter->weigh(event->config, classes[slot]);
+		count += work->interruptions *
+			 counter->weigh(event->config, (struct class){ INTERRUPTION });
+	}
+	if (!event->attr.exclude_kernel)
+		for (size_t part = 0; part < ARRAY_SIZE(kernel_entry); part++)
+			count += entries * kernel_entry[part].count *
+				 counter->weigh(event->config, kernel_entry[part].class);
+	return counter->ceiling && count > counter->ceiling ? counter->ceiling : count;
+}
+
 static void count_group(struct event *leader, const struct work *work, double share)
 {
-	for (struct event *event = leader; event; event = event->next_sibling) {
-		uint64_t entries = work->system_calls + work->interruptions;
-		double count = 0;
+	int member = 0;
 
+	for (struct event *event = leader; event; event = event->next_sibling, member++) {
 		if (!event->enabled)
 			continue;
 		event->enabled_work += work->instructions;
 		event->running_work += work->instructions * share;
-		if (!event->ours)
-			continue;
-		if (!event->attr.exclude_user) {
-			for (unsigned int slot = 0; slot < class_count; slot++)
-				if (work->tally[slot])
-					count += work->tally[slot] *
-						 weigh(event->config, classes[slot], work->cpu);
-			count += work->interruptions *
-				 weigh(event->config, (struct class){ INTERRUPTION }, work->cpu);
-		}
-		if (!event->attr.exclude_kernel) {
-			count += entries * (KERNEL_INSTRUCTIONS - KERNEL_BRANCHES) *
-				 weigh(event->config, (struct class){ PLAIN }, work->cpu);
-			count += entries * KERNEL_BRANCHES *
-				 weigh(event->config, (struct class){ TAKEN }, work->cpu);
-		}
-		event->count += count * share;
+		if (event->ours)
+			event->count +=
+				share *
+				count_of(event, work, fault_at(event->config, work->cpu, member));
 	}
 }
 

@@ -30,16 +30,22 @@ const struct vendor *vendor_find(const char *name);
 
 /* faults.c: what it counts when it is broken. */
 
-struct fault;
+struct fault {
+	const char *name;
+	double (*weigh)(uint64_t config, struct class class);
+	double ceiling; /* on what one stretch of work adds; 0 for none */
+};
+
 const struct fault *fault_find(const char *name);
-double weigh(uint64_t config, struct class class, int cpu);
+/* How a member of a group counts on a CPU: by the chosen fault, or else by the rules. */
+const struct fault *fault_at(uint64_t config, int cpu, int member);
 
 /* main.c */
 
 extern struct options {
 	const struct vendor *vendor;
 	const struct fault *fault;
-	long faulty_cpu, faulty_config; /* -1 for all */
+	long faulty_cpu, faulty_config, faulty_member; /* -1 for all */
 	bool without_avx512;
 } options;
 
