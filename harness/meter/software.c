@@ -123,6 +123,14 @@ const struct meter meter_task_clock = {
 	.describe = meter_describe_by_name,
 };
 
+const struct meter meter_cpu_clock = {
+	.name = "cpu_clock",
+	.event = "perf::PERF_COUNT_SW_CPU_CLOCK",
+	.traits = METER_TIME,
+	.operations = 100 * MICROSECOND,
+	.describe = meter_describe_by_name,
+};
+
 const struct meter meter_dummy = {
 	.name = "dummy",
 	.event = "dummy",

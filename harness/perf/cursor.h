@@ -33,6 +33,14 @@ static inline void take_into(struct cursor *cursor, void *value, size_t size)
 		memcpy(value, source, size);
 }
 
+static inline u16 take_u16(struct cursor *cursor)
+{
+	u16 value = 0;
+
+	take_into(cursor, &value, sizeof(value));
+	return value;
+}
+
 static inline u32 take_u32(struct cursor *cursor)
 {
 	u32 value = 0;

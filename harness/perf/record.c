@@ -77,6 +77,12 @@ static const void *take_padded(struct cursor *cursor, u64 size)
 	return bytes;
 }
 
+static void take_callchain(struct cursor *cursor, struct sample *sample)
+{
+	sample->callchain_length = take_u64(cursor);
+	sample->callchain = take_array(cursor, sample->callchain_length, sizeof(u64));
+}
+
 static void take_sample(struct cursor *cursor, struct record *record,
 			const struct perf_event_attr *attr)
 {
@@ -93,10 +99,8 @@ static void take_sample(struct cursor *cursor, struct record *record,
 	sample->period = take_u64_if(cursor, type & PERF_SAMPLE_PERIOD);
 	if (type & PERF_SAMPLE_READ)
 		take_reading(cursor, &record->reading, attr->read_format);
-	if (type & PERF_SAMPLE_CALLCHAIN) {
-		sample->callchain_length = take_u64(cursor);
-		sample->callchain = take_array(cursor, sample->callchain_length, sizeof(u64));
-	}
+	if (type & PERF_SAMPLE_CALLCHAIN)
+		take_callchain(cursor, sample);
 	if (type & PERF_SAMPLE_RAW) {
 		sample->raw_size = take_u32(cursor);
 		sample->raw = take_padded(cursor, sample->raw_size);
@@ -158,6 +162,16 @@ static void take_mapping(struct cursor *cursor, struct record *record)
 	record->name = take_name(cursor);
 }
 
+static void take_text_poke(struct cursor *cursor, struct code_record *code)
+{
+	code->address = take_u64(cursor);
+	code->old_length = take_u16(cursor);
+	code->length = take_u16(cursor);
+	code->old_bytes = take_array(cursor, code->old_length, 1);
+	code->new_bytes = take_array(cursor, code->length, 1);
+	take_array(cursor, cursor->left % 8, 1);
+}
+
 static void take_body(struct cursor *cursor, struct record *record,
 		      const struct perf_event_attr *attr)
 {
@@ -212,6 +226,26 @@ static void take_body(struct cursor *cursor, struct record *record,
 	case PERF_RECORD_CGROUP:
 		record->id = take_u64(cursor);
 		record->name = take_name(cursor);
+		break;
+	case PERF_RECORD_KSYMBOL:
+		record->code.address = take_u64(cursor);
+		record->code.length = take_u32(cursor);
+		record->code.type = take_u16(cursor);
+		record->code.flags = take_u16(cursor);
+		record->name = take_name(cursor);
+		break;
+	case PERF_RECORD_BPF_EVENT:
+		record->code.type = take_u16(cursor);
+		record->code.flags = take_u16(cursor);
+		record->id = take_u32(cursor);
+		record->code.tag = take_array(cursor, PROGRAM_TAG_SIZE, 1);
+		break;
+	case PERF_RECORD_TEXT_POKE:
+		take_text_poke(cursor, &record->code);
+		break;
+	case RECORD_CALLCHAIN_DEFERRED:
+		record->id = take_u64(cursor);
+		take_callchain(cursor, &record->sample);
 		break;
 	default:
 		take_array(cursor, cursor->left, 1);

@@ -17,6 +17,7 @@ struct ring *ring_try_map(const struct event *event, size_t pages, int protectio
 	ring->page = (void *)base;
 	ring->data = base + page_size();
 	ring->size = pages * page_size();
+	ring->read_only = !(protection & PROT_WRITE);
 	ring->attr = event->attr;
 	return ring;
 }
@@ -49,9 +50,14 @@ static void copy_out(const struct ring *ring, void *to, size_t size)
 	memcpy((char *)to + first, ring->data, size - first);
 }
 
+u64 ring_head(const struct ring *ring)
+{
+	return __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+}
+
 static u64 unread_bytes(struct ring *ring)
 {
-	u64 head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+	u64 head = ring_head(ring);
 
 	if ((s64)(head - ring->head) < 0)
 		garbled("data_head went back from %llu to %llu", ring->head, head);
@@ -62,27 +68,73 @@ static u64 unread_bytes(struct ring *ring)
 	return head - ring->tail;
 }
 
+/* The size of the record at the tail, after which so many bytes were written. */
+static u16 next_size(const struct ring *ring, u64 written)
+{
+	struct perf_event_header header;
+
+	copy_out(ring, &header, sizeof(header));
+	if (header.size < sizeof(header) || header.size > MIN(written, ring->size))
+		garbled("a record of type %u claims %u bytes, with %llu in the buffer", header.type,
+			header.size, MIN(written, ring->size));
+	return header.size;
+}
+
+static void take(struct ring *ring, struct record *record, u16 size)
+{
+	const char *flaw;
+
+	if (!ring->copy)
+		ring->copy = allocate(1, MIN(ring->size, UINT16_MAX + 1));
+	copy_out(ring, ring->copy, size);
+	ring->tail += size;
+	flaw = record_decode(record, &ring->attr, ring->copy, size);
+	if (flaw)
+		garbled("a record of type %u and %u bytes is malformed: %s", record->type, size,
+			flaw);
+}
+
 bool ring_next(struct ring *ring, struct record *record)
 {
 	u64 unread = unread_bytes(ring);
-	struct perf_event_header header;
-	const char *flaw;
 
 	if (!unread)
 		return false;
-	copy_out(ring, &header, sizeof(header));
-	if (header.size < sizeof(header) || header.size > unread)
-		garbled("a record of type %u claims %u bytes, with %llu in the buffer", header.type,
-			header.size, unread);
-	if (!ring->copy)
-		ring->copy = allocate(1, MIN(ring->size, UINT16_MAX + 1));
-	copy_out(ring, ring->copy, header.size);
-	ring->tail += header.size;
-	__atomic_store_n(&ring->page->data_tail, ring->tail, __ATOMIC_RELEASE);
+	take(ring, record, next_size(ring, unread));
+	if (!ring->read_only)
+		__atomic_store_n(&ring->page->data_tail, ring->tail, __ATOMIC_RELEASE);
+	return true;
+}
 
-	flaw = record_decode(record, &ring->attr, ring->copy, header.size);
-	if (flaw)
-		garbled("a record of type %u and %u bytes is malformed: %s", header.type,
-			header.size, flaw);
+void ring_skip_overwritten(struct ring *ring, size_t record_size)
+{
+	u64 head = ring_head(ring);
+
+	if (head - ring->tail > ring->size)
+		ring->tail = head - ring->size / record_size * record_size;
+}
+
+/* Written backwards, data_head counts down from zero. */
+void ring_seek_newest(struct ring *ring)
+{
+	u64 head = ring_head(ring);
+
+	if ((s64)(head - ring->head) > 0 || (s64)head > 0)
+		garbled("data_head of a backward buffer rose from %lld to %lld", ring->head, head);
+	ring->head = head;
+	ring->tail = head;
+}
+
+bool ring_older(struct ring *ring, struct record *record)
+{
+	u64 written = -ring->tail, intact = ring->size - (ring->tail - ring->head);
+	u16 size;
+
+	if (!written || intact < sizeof(struct perf_event_header))
+		return false;
+	size = next_size(ring, written);
+	if (size > intact)
+		return false;
+	take(ring, record, size);
 	return true;
 }

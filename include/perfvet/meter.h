@@ -52,7 +52,7 @@ extern const struct meter meter_watchpoint, meter_breakpoint, meter_tracepoint, 
 extern const struct meter meter_page_faults, meter_task_clock;
 extern const struct meter meter_instructions, meter_branches;
 /* Checks get these only by asking for them. Nothing predicts cycles, and dummy never counts. */
-extern const struct meter meter_cycles, meter_dummy;
+extern const struct meter meter_cycles, meter_dummy, meter_cpu_clock;
 /* Watchpoints on other words, to put beside the meter under test. */
 extern const struct meter meter_companions[WORKLOAD_SLOTS - 1];
 

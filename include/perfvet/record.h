@@ -54,6 +54,20 @@ struct mapping_record {
 	u32 protection, flags;
 };
 
+/* KSYMBOL, BPF_EVENT and TEXT_POKE. */
+struct code_record {
+	u64 address;
+	u32 length; /* of the symbol, or of the new bytes */
+	u32 old_length;
+	u16 type, flags;
+	const u8 *tag; /* PROGRAM_TAG_SIZE bytes */
+	const u8 *old_bytes, *new_bytes;
+};
+
+#define PROGRAM_TAG_SIZE 8
+/* From Linux 6.19, and so missing from older headers. `id` is its cookie. */
+#define RECORD_CALLCHAIN_DEFERRED 22
+
 /* Pointers lead into the bytes that were decoded. Fields that a type lacks are zero. */
 struct record {
 	u32 type;
@@ -63,13 +77,14 @@ struct record {
 	u32 pid, tid; /* the task that the record is about; the other task in SWITCH_CPU_WIDE */
 	u32 parent_pid, parent_tid; /* FORK, EXIT */
 	u64 time;		    /* FORK, EXIT, THROTTLE, UNTHROTTLE */
-	u64 id;			    /* LOST, THROTTLE, UNTHROTTLE, CGROUP */
+	u64 id;			    /* LOST, THROTTLE, UNTHROTTLE, CGROUP, BPF_EVENT */
 	u64 stream_id;		    /* THROTTLE, UNTHROTTLE */
 	u64 lost;		    /* LOST, LOST_SAMPLES */
-	const char *name;	    /* COMM, MMAP, MMAP2, CGROUP */
+	const char *name;	    /* COMM, MMAP, MMAP2, CGROUP, KSYMBOL */
 	size_t namespace_count;
 	const struct perf_ns_link_info *namespaces;
 	struct mapping_record mapping;
+	struct code_record code;
 	struct sample sample;
 	struct reading reading; /* READ, and samples with PERF_SAMPLE_READ */
 };
