@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
 #include <perfvet/base.h>
 #include <perfvet/json_text.h>
 #include <stdlib.h>
@@ -18,6 +19,17 @@ static size_t character_length(const char *text)
 		}
 	}
 	return 0;
+}
+
+void text_make_printable(char *text)
+{
+	while (*text) {
+		size_t length = isascii(*text) ? !iscntrl(*text) : character_length(text);
+
+		if (!length)
+			*text = '?';
+		text += length ?: 1;
+	}
 }
 
 json_t *json_text(const char *text)

@@ -27,6 +27,7 @@ void run_add_problem(struct run *run, enum exit_code code, const char *format, .
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
+	text_make_printable(text);
 	run->problems = reallocate(run->problems, run->problem_count + 1, sizeof(char *));
 	run->problems[run->problem_count++] = format_text("%s", text);
 	if (code != EXIT_PASSED && run->problem_code != EXIT_WRONG_VALUE)

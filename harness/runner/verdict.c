@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <perfvet/clock.h>
 #include <perfvet/defects.h>
+#include <perfvet/json_text.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -31,6 +32,7 @@ void measurement_describe(const struct measurement *measurement, char *text, siz
 	snprintf(text, size, "%s: expected %s, observed %lld%s%s%s", measurement->what, range,
 		 measurement->observed, *measurement->looks_like ? " (" : "",
 		 measurement->looks_like, *measurement->looks_like ? ")" : "");
+	text_make_printable(text);
 }
 
 static PRINTF_LIKE(3, 4) bool decide(struct outcome *outcome, enum verdict verdict,
@@ -42,6 +44,7 @@ static PRINTF_LIKE(3, 4) bool decide(struct outcome *outcome, enum verdict verdi
 	va_start(args, reason);
 	vsnprintf(outcome->reason, sizeof(outcome->reason), reason, args);
 	va_end(args);
+	text_make_printable(outcome->reason);
 	return true;
 }
 

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <perfvet/defects.h>
 #include <perfvet/host_facts.h>
+#include <perfvet/json_text.h>
 #include <perfvet/parse.h>
 #include <perfvet/run.h>
 #include <perfvet/text_config.h>
@@ -180,6 +181,7 @@ void waivers_apply(struct run *run, const char *id, struct outcome *outcome)
 		outcome->verdict = VERDICT_KNOWN;
 		snprintf(outcome->known, sizeof(outcome->known), "%s", waiver->heading->value);
 		snprintf(outcome->reason, sizeof(outcome->reason), "waived: %s", waiver->reason);
+		text_make_printable(outcome->reason);
 	}
 }
 
@@ -191,7 +193,7 @@ static bool names_a_check(const struct waiver *waiver, const struct case_list *a
 	return false;
 }
 
-/* Whether every check that it names has had the chance to fail. */
+/* Whether some of its checks ran, and each that was selected had the chance to fail. */
 static bool was_put_to_the_test(const struct waiver *waiver, const struct run *run)
 {
 	size_t passed = 0;
@@ -208,6 +210,19 @@ static bool was_put_to_the_test(const struct waiver *waiver, const struct run *r
 	return passed;
 }
 
+/* NULL if it is not stale. One for other hosts is judged there. */
+static const char *why_stale(const struct waiver *waiver, const struct run *run,
+			     const struct case_list *all)
+{
+	if (has_expired(waiver, run))
+		return "it expired on ";
+	if (waiver->used || !covers_host(waiver, run->host))
+		return NULL;
+	if (!names_a_check(waiver, all))
+		return "it matches no check";
+	return was_put_to_the_test(waiver, run) ? "none of its checks failed" : NULL;
+}
+
 void waivers_note_stale(struct run *run)
 {
 	struct case_list all;
@@ -218,20 +233,12 @@ void waivers_note_stale(struct run *run)
 	for (size_t i = 0; i < run->waivers.count; i++) {
 		const struct waiver *waiver = &run->waivers.entries[i];
 		const struct text_line *at = waiver->heading;
-		const char *why;
+		const char *why = why_stale(waiver, run, &all);
 
-		if (has_expired(waiver, run))
-			why = "it expired on ";
-		else if (waiver->used || !covers_host(waiver, run->host))
-			continue;
-		else if (!names_a_check(waiver, &all))
-			why = "it matches no check";
-		else if (was_put_to_the_test(waiver, run))
-			why = "none of its checks failed";
-		else
-			continue;
-		run_add_note(run, "stale waiver [%s] at %s:%d: %s%s", at->value, at->file,
-			     at->number, why, has_expired(waiver, run) ? waiver->expires : "");
+		if (why)
+			run_add_note(run, "stale waiver [%s] at %s:%d: %s%s", at->value, at->file,
+				     at->number, why,
+				     has_expired(waiver, run) ? waiver->expires : "");
 	}
 	for (size_t i = 0; i < all.count; i++)
 		free(all.cases[i].id);

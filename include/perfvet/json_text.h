@@ -7,5 +7,7 @@
 
 /* Unlike json_string(), never fails: each stray byte becomes U+FFFD. */
 json_t *json_text(const char *text);
+/* For a line of TAP or of a terminal: stray bytes and control characters become '?'. */
+void text_make_printable(char *text);
 
 #endif

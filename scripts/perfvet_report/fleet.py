@@ -13,6 +13,7 @@ T = TypeVar("T")
 GROUP_FACTS = ("cpu.id", "cpu.microcode", "kernel.release")
 FINDINGS = ("fail", "error", "known")
 EXAMPLE_VALUES = 4
+NO_NAMES = (UNKNOWN, "(none)", "localhost", "")
 
 
 @dataclass(eq=False)
@@ -142,7 +143,7 @@ class Fleet:
         # First, since a malformed check must leave no trace of its host.
         checks = [result.check(place, brief=True)
                   for place in sorted(result.with_wrong_values.union(profile.findings))]
-        label = stem if stem == result.name else f"{result.name} ({stem})"
+        label = stem if result.name in (stem, *NO_NAMES) else f"{result.name} ({stem})"
         host = Host(label, result.path, tuple(map(self.share, result.facts.items())), profile,
                     result.cpu_counters_validated)
         self.hosts.append(host)
