@@ -32,6 +32,8 @@ class Arch:
 
     @property
     def perfvet(self) -> Path:
+        if self.native and CHECKOUT.name == "share" and not (CHECKOUT / "Makefile").exists():
+            return CHECKOUT.parent / "bin/perfvet"  # where `make install` puts it
         return CHECKOUT / "build" / ("" if self.native else self.name) / "perfvet"
 
 
