@@ -2,9 +2,7 @@
 /* Doing a meter's work, and the range that it must then read. */
 #include <perfvet/clock.h>
 #include <perfvet/meter.h>
-#include <perfvet/trouble.h>
 #include <string.h>
-#include <sys/resource.h>
 
 /* Short enough to fit between the preemptions of a busy machine. */
 #define WITNESSED_SLICE (25 * MICROSECOND)
@@ -13,16 +11,10 @@
  * that differ by 1 in 100.
  */
 #define CLOCK_DISAGREEMENT(nanoseconds) ((nanoseconds) / 100)
+#define NATIVE_SYSCALL_LIMIT (2 * MICROSECOND)
+#define EMULATED_TIME_SCALE 10
 
 static u64 restart_time;
-
-static u64 context_switches(void)
-{
-	struct rusage usage;
-
-	MUST(getrusage(RUSAGE_THREAD, &usage));
-	return usage.ru_nvcsw + usage.ru_nivcsw;
-}
 
 /*
  * Counts only wall time that passed without a context switch. The thread's CPU clock would not
@@ -31,7 +23,7 @@ static u64 context_switches(void)
 static void spin(u64 nanoseconds)
 {
 	u64 goal = nanoseconds + CLOCK_DISAGREEMENT(nanoseconds), witnessed = 0;
-	u64 switches = context_switches();
+	u64 switches = task_switches();
 
 	while (witnessed < goal) {
 		u64 start = clock_read(CLOCK_MONOTONIC_RAW), before = switches, length;
@@ -39,16 +31,39 @@ static void spin(u64 nanoseconds)
 		do
 			length = clock_read(CLOCK_MONOTONIC_RAW) - start;
 		while (length < MIN(WITNESSED_SLICE, goal - witnessed));
-		switches = context_switches();
+		switches = task_switches();
 		if (switches == before)
 			witnessed += length;
 	}
 }
 
+/* Under an emulator all overhead takes longer, and a unit of time must still dwarf it. */
+static u64 time_scale(void)
+{
+	static u64 scale;
+	u64 fastest = UINT64_MAX;
+
+	for (int i = 0; !scale && i < 16; i++) {
+		u64 start = clock_now(), length;
+
+		task_switches();
+		length = clock_now() - start;
+		fastest = MIN(fastest, length);
+	}
+	if (!scale)
+		scale = fastest > NATIVE_SYSCALL_LIMIT ? EMULATED_TIME_SCALE : 1;
+	return scale;
+}
+
+static u64 operations_per_unit(const struct meter *meter)
+{
+	return meter->operations * (meter->workload ? 1 : time_scale());
+}
+
 struct work meter_plan(const struct meter *meter, u64 units)
 {
 	return (struct work){ meter->workload ? workload_find(meter->workload) : NULL,
-			      units * meter->operations };
+			      units * operations_per_unit(meter) };
 }
 
 void work_do(void *argument)
@@ -77,7 +92,7 @@ void meter_work(const struct meter *meter, struct task *task, u64 units)
 u64 meter_unit(const struct meter *meter)
 {
 	if (!meter->count)
-		return meter->operations;
+		return operations_per_unit(meter);
 	return meter->count(meter, 2 * meter->operations) - meter->count(meter, meter->operations);
 }
 
@@ -117,4 +132,11 @@ struct range meter_range(const struct meter *meter, const struct task *task, u64
 	s64 work = units * meter_unit(meter);
 
 	return (struct range){ work, work + slack(meter, task) };
+}
+
+bool meter_reads(const struct meter *meter, s64 value, u64 units)
+{
+	struct range range = meter_range(meter, NULL, units);
+
+	return value >= range.min && value <= range.max;
 }

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <perfvet/clock.h>
 #include <perfvet/user_page.h>
 
 #include "registers.h"
 
-/* A retry needs the kernel to write the page during a read of a few dozen instructions. */
-#define MAX_TRIES 1000000
+/* The writer may be a virtual CPU that its host has paused, so the later tries wait for it. */
+#define HASTY_TRIES 1000
+#define MAX_TRIES 11000
+#define PAUSE MILLISECOND
 
 s64 sign_extend(u64 value, unsigned int width)
 {
@@ -51,8 +54,11 @@ static void read_count(struct page_view *view, const volatile struct perf_event_
 struct page_view user_page_read(const struct perf_event_mmap_page *page)
 {
 	for (int tries = 0; tries < MAX_TRIES; tries++) {
-		struct page_view view = { .lock = __atomic_load_n(&page->lock, __ATOMIC_ACQUIRE) };
+		struct page_view view = {};
 
+		if (tries >= HASTY_TRIES)
+			clock_sleep(PAUSE);
+		view.lock = __atomic_load_n(&page->lock, __ATOMIC_ACQUIRE);
 		/* Odd while another CPU is writing. */
 		if (view.lock % 2)
 			continue;

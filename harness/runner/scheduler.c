@@ -20,7 +20,7 @@ struct settings settings;
 
 /* Runs one check at a time. */
 struct lane {
-	bool slow; /* for slow meters, which mostly sleep, and wait for each other anyway */
+	bool slow; /* for trace events, which mostly sleep on one lock */
 	struct placement placement;
 	pid_t supervisor;
 	struct result *result;
@@ -199,7 +199,8 @@ static struct result *next_for(const struct schedule *schedule, const struct lan
 {
 	for (size_t i = 0; i < schedule->run->result_count && !schedule->stopping; i++) {
 		const struct check_case *one = schedule->run->results[i].check_case;
-		bool slow = !alone && schedule->has_slow_lane && (one->meter->traits & METER_SLOW);
+		bool slow =
+			!alone && schedule->has_slow_lane && (one->meter->traits & METER_TRACING);
 
 		if (!schedule->started[i] && runs_alone(one->check) == alone && slow == lane->slow)
 			return &schedule->run->results[i];

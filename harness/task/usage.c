@@ -42,3 +42,17 @@ void task_usage_restart(void)
 	for (size_t i = 0; i < task_count(); i++)
 		task_at(i)->usage = (struct task_usage){};
 }
+
+u64 task_switches(void)
+{
+	struct rusage usage;
+
+	MUST(getrusage(RUSAGE_THREAD, &usage));
+	return usage.ru_nvcsw + usage.ru_nivcsw;
+}
+
+void task_reschedule(void)
+{
+	for (u64 before = task_switches(); task_switches() == before;)
+		task_poll_pause();
+}

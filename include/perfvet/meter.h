@@ -20,6 +20,7 @@ enum meter_trait {
 	METER_SWAP_BLIND = 1 << 4, /* kernels are known to miss its events after a context swap */
 	METER_DEBUG_REGISTER = 1 << 5, /* a task has only a few of these */
 	METER_MODEL_EVENT = 1 << 6,    /* comes from a CPU model */
+	METER_TRACING = 1 << 7,	       /* a trace event: it waits for the lock of the slow meters */
 };
 
 /* The most that a meter counts for what is not work. */
@@ -84,6 +85,7 @@ void meter_work(const struct meter *meter, struct task *task, u64 units);
 u64 meter_unit(const struct meter *meter);
 /* What the meter must read after that much work by one task, or with NULL by any of them. */
 struct range meter_range(const struct meter *meter, const struct task *task, u64 units);
+bool meter_reads(const struct meter *meter, s64 value, u64 units);
 /* Forgets the overhead so far. Call it with all tasks idle, before any event starts to count. */
 void meters_restart(void);
 

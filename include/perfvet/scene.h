@@ -10,6 +10,14 @@
 #define OPEN(meter, ...) event_open(ATTR(meter, __VA_ARGS__), SELF, ANY_CPU, NULL)
 /* The same for home_cpu() alone, as an inherited event must be if it is to be mapped. */
 #define OPEN_HOME(meter, ...) event_open(ATTR(meter, __VA_ARGS__), SELF, home_cpu(), NULL)
+/* The meter on another task. */
+#define OPEN_ON(task, meter, ...) event_open(ATTR(meter, __VA_ARGS__), (task)->tid, ANY_CPU, NULL)
+/* The meter on the calling task, in that leader's group. */
+#define OPEN_IN(leader, meter, ...) event_open(ATTR(meter, __VA_ARGS__), SELF, ANY_CPU, leader)
+
+/* Beside the meter under test: one watchpoint to give work of its own, and one to stay at zero. */
+#define BUSY_COMPANION (&meter_companions[0])
+#define IDLE_COMPANION (&meter_companions[1])
 
 void work(u64 units);
 void task_work(struct task *task, u64 units);
@@ -26,6 +34,9 @@ void take_turns_on(const struct meter *meter, struct task *a, u64 a_units, struc
 	expect_work(check_meter(), task, observed, units, __VA_ARGS__)
 #define expect_spun(observed, units, ...) \
 	expect_work(&meter_task_clock, NULL, observed, units, __VA_ARGS__)
+
+/* That neither the count nor the times have moved between two readings. */
+void expect_unchanged(struct reading before, struct reading after, const char *when);
 
 /* A child whose context the kernel never swaps, with its parent's or a sibling's. */
 struct task *spawn(struct task *parent);

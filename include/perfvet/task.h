@@ -86,5 +86,9 @@ void task_wait_asleep(const struct task *task);
 /* A task's usage, or with NULL the sum over all, since the start or the last restart. */
 struct task_usage task_usage(const struct task *task);
 void task_usage_restart(void);
+/* How often the calling task has left its CPU. */
+u64 task_switches(void);
+/* Returns once the calling task has left its CPU and come back. */
+void task_reschedule(void);
 
 #endif

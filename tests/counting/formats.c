@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What read() returns. */
+#include <perfvet/check.h>
+
+AREA(counting);
+
+static void expect_format(const struct meter *meter, u64 format, u64 units)
+{
+	struct reading reading;
+	struct event *event;
+	struct range time;
+
+	meters_restart();
+	event = OPEN(meter, .read_format = format);
+	work(units);
+	event_disable(event);
+	time = meter_range(&meter_task_clock, NULL, meter->traits & METER_TIME ? units : 0);
+	time.min = MAX(time.min, 1);
+	/* This also holds the size against the format. */
+	reading = event_read(event);
+	expect_equal(reading.count, 1, "members with format %#llx", format);
+	expect_ops(reading.members[0].value, units, "count with format %#llx", format);
+	if (format & PERF_FORMAT_TOTAL_TIME_ENABLED)
+		expect_range(reading.enabled, time, "time enabled with format %#llx", format);
+	if (format & PERF_FORMAT_TOTAL_TIME_RUNNING)
+		expect_range(reading.running, time, "time running with format %#llx", format);
+	if (format & PERF_FORMAT_ID)
+		expect_true(reading.members[0].id == event_id(event),
+			    "id equals PERF_EVENT_IOC_ID's with format %#llx", format);
+	expect_equal(reading.members[0].lost, 0, "lost with format %#llx", format);
+	event_close(event);
+}
+
+CHECK(counting, every_read_format, "Each combination of read formats has each value in its place",
+      .without = METER_SLOW)
+{
+	for (u64 format = 0; format < PERF_FORMAT_LOST; format++)
+		expect_format(meter, format, 2);
+}
+
+CHECK(counting, every_read_format_with_lost, "The same with PERF_FORMAT_LOST", .with = METER_EXACT,
+      .without = METER_SLOW, .needs = { &feature_format_lost })
+{
+	for (u64 format = 0; format < PERF_FORMAT_LOST; format++)
+		expect_format(meter, format | PERF_FORMAT_LOST, 2);
+}
+
+CHECK(counting, short_read_is_refused, "A buffer one byte too small gets ENOSPC, and loses nothing")
+{
+	struct event *event = OPEN(meter, .read_format = FORMAT_TIMES | PERF_FORMAT_ID);
+	u64 words[4];
+
+	work(3);
+	expect_equal(read(event->fd, words, sizeof(words) - 1) < 0 ? errno : 0, ENOSPC, "errno");
+	expect_equal(read(event->fd, words, sizeof(words)), sizeof(words), "bytes read");
+	expect_ops(words[0], 3, "count");
+}
+
+CHECK(counting, ids_are_unique, "No two events share an id, even after one is closed",
+      .only = &meter_dummy)
+{
+	u64 ids[8];
+
+	for (size_t i = 0; i < ARRAY_SIZE(ids); i++) {
+		struct event *event = OPEN(meter);
+		size_t equal = 0;
+
+		ids[i] = event_id(event);
+		for (size_t earlier = 0; earlier < i; earlier++)
+			equal += ids[earlier] == ids[i];
+		expect_equal(equal, 0, "earlier events with the id of event %zu", i);
+		if (i % 2)
+			event_close(event);
+	}
+}

@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What only breakpoints, tracepoints and probes can do. */
+#include <perfvet/check.h>
+#include <perfvet/sysfile.h>
+#include <perfvet/tracefs.h>
+#include <sys/ioctl.h>
+
+AREA(counting);
+
+static volatile union {
+	u64 words[2];
+	u8 bytes[16];
+} watched __attribute__((aligned(64)));
+
+static struct event *watch(volatile void *address, u32 type, u64 length)
+{
+	struct perf_event_attr attr = ATTR(&meter_watchpoint);
+
+	attr.bp_addr = (uintptr_t)address;
+	attr.bp_type = type;
+	attr.bp_len = length;
+	return event_open(attr, SELF, ANY_CPU, NULL);
+}
+
+CHECK(counting, watches_its_length, "A watchpoint sees its last byte, and not the next word",
+      .only = &meter_watchpoint)
+{
+	for (u64 length = 1; length <= 8; length *= 2) {
+		struct event *event = watch(&watched, HW_BREAKPOINT_W, length);
+
+		for (int i = 0; i < 3; i++) {
+			watched.bytes[0] = 1;
+			watched.bytes[length - 1] = 1;
+			watched.bytes[8] = 1;
+		}
+		expect_equal(event_count(event), 6, "hits with a length of %llu", length);
+		event_close(event);
+	}
+}
+
+CHECK(counting, tells_reads_from_writes, "Only a read-write watchpoint counts reads",
+      .only = &meter_watchpoint)
+{
+	struct event *writes = watch(&watched.words[0], HW_BREAKPOINT_W, 8);
+	struct event *accesses = watch(&watched.words[1], HW_BREAKPOINT_RW, 8);
+
+	for (int word = 0; word < 2; word++) {
+		for (int i = 0; i < 2; i++)
+			watched.words[word] = 1;
+		for (int i = 0; i < 5; i++)
+			(void)watched.words[word];
+	}
+	expect_equal(event_count(writes), 2, "hits of the write watchpoint");
+	expect_equal(event_count(accesses), 7, "hits of the read-write watchpoint");
+}
+
+CHECK(counting, four_watchpoints_count_apart, "Each debug register counts its own word",
+      .only = &meter_watchpoint)
+{
+	struct event *first = OPEN(meter), *others[ARRAY_SIZE(meter_companions)];
+
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+		others[i] = OPEN(&meter_companions[i]);
+	work(1);
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+		meter_work(&meter_companions[i], task_self(), 2 << i);
+	expect_ops(event_count(first), 1, "hits of word 0");
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+		expect_equal(event_count(others[i]), 2 << i, "hits of word %zu", i + 1);
+}
+
+static void modify(const struct event *event, const struct meter *to, bool disabled)
+{
+	struct perf_event_attr attr = event->attr;
+
+	attr.bp_addr = ATTR(to).bp_addr;
+	attr.disabled = disabled;
+	event_ioctl(event, PERF_EVENT_IOC_MODIFY_ATTRIBUTES, (unsigned long)&attr);
+}
+
+CHECK(counting, modify_moves_the_watchpoint, "MODIFY_ATTRIBUTES moves it, in children too",
+      .only = &meter_watchpoint, .needs = { &feature_inherit_thread })
+{
+	struct event *event = OPEN(meter, .inherit = 1);
+	struct task *child = spawn(task_self());
+
+	work(1);
+	modify(event, BUSY_COMPANION, false);
+	work(2);
+	task_work(child, 4);
+	meter_work(BUSY_COMPANION, task_self(), 8);
+	meter_work(BUSY_COMPANION, child, 16);
+	expect_equal(event_count(event), 1 + 8 + 16, "hits on the old word, then on the new one");
+	modify(event, meter, true);
+	work(32);
+	expect_equal(event_count(event), 1 + 8 + 16, "hits after a move that also disables");
+}
+
+CHECK(counting, filter_selects_hits, "SET_FILTER keeps the hits that match, in children too",
+      .only = &meter_tracepoint)
+{
+	struct perf_event_attr attr = { .inherit = 1 };
+	struct refusal refusal = tracepoint_find("syscalls/sys_enter_getpgid", &attr);
+	struct event *all, *some, *blocker;
+	pid_t child;
+
+	if (refusal.reason)
+		unavailable(refusal.reason, refusal.remedy);
+	all = event_open(attr, SELF, ANY_CPU, NULL);
+	some = event_open(attr, SELF, ANY_CPU, NULL);
+	event_ioctl(some, PERF_EVENT_IOC_SET_FILTER, (unsigned long)"pid == 0");
+	blocker = event_block_swaps(SELF);
+	child = MUST(fork());
+	for (int i = 0; i < 10; i++)
+		getpgid(i < 3 ? 0 : getpid());
+	if (!child)
+		_exit(0);
+	MUST(waitpid(child, NULL, 0));
+	event_close(blocker);
+	expect_equal(event_count(all), 20, "hits without a filter");
+	expect_equal(event_count(some), 6, "hits with the filter");
+}
+
+CHECK(counting, return_probe_counts_returns, "A uretprobe counts each return",
+      .only = &meter_uprobe)
+{
+	struct perf_event_attr attr = ATTR(meter);
+	struct event *event;
+
+	attr.config = 1; /* the format "retprobe" */
+	event = event_open(attr, SELF, ANY_CPU, NULL);
+	work(7);
+	expect_ops(event_count(event), 7, "returns");
+}
+
+#ifdef __aarch64__
+#define GETPPID_ENTRY "__arm64_sys_getppid"
+#else
+#define GETPPID_ENTRY "__x64_sys_getppid"
+#endif
+
+CHECK(counting, kprobe_counts_calls, "A kprobe on a system call counts this task's calls",
+      .only = &meter_tracepoint, .invasive = true)
+{
+	struct perf_event_attr attr = { .kprobe_func = (uintptr_t)GETPPID_ENTRY };
+	struct task *other = spawn(task_self());
+	struct event *event;
+	s64 type;
+
+	if (!sysfile_number(&type, "/sys/bus/event_source/devices/kprobe/type"))
+		unavailable("the kernel has no kprobes", "build it with CONFIG_KPROBE_EVENTS");
+	attr.type = type;
+	event = event_open(attr, SELF, ANY_CPU, NULL);
+	take_turns(task_self(), 2, other, 5, 3);
+	expect_ops(event_count(event), 6, "calls");
+}

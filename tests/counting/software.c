@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The software events that are not meters, against getrusage() and the work done. */
+#include <perfvet/check.h>
+
+AREA(counting);
+
+static struct event *open_in_both_modes(u64 config)
+{
+	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE, .config = config };
+
+	return event_open(attr, SELF, ANY_CPU, NULL);
+}
+
+CHECK(counting, cpu_clock_is_the_time_spun, "cpu-clock counts time on the CPU, across a sleep too",
+      .only = &meter_task_clock)
+{
+	struct event *event =
+		event_open(software_attr(PERF_COUNT_SW_CPU_CLOCK), SELF, ANY_CPU, NULL);
+	struct task *other = spawn(task_self());
+
+	work(10);
+	expect_ops(event_count(event), 10, "count while running");
+	work(5);
+	task_work(other, 40);
+	work(5);
+	event_disable(event);
+	expect_ops(event_count(event), 20, "count after a sleep and DISABLE");
+}
+
+CHECK(counting, fresh_pages_fault_minor, "Touching fresh memory is a minor fault and nothing else",
+      .only = &meter_page_faults)
+{
+	static const struct {
+		u64 config;
+		const char *name;
+		u64 units;
+	} events[] = {
+		{ PERF_COUNT_SW_PAGE_FAULTS_MIN, "minor faults", 3 },
+		{ PERF_COUNT_SW_PAGE_FAULTS_MAJ, "major faults", 0 },
+		{ PERF_COUNT_SW_ALIGNMENT_FAULTS, "alignment faults", 0 },
+		{ PERF_COUNT_SW_EMULATION_FAULTS, "emulation faults", 0 },
+	};
+	struct event *opened[ARRAY_SIZE(events)];
+
+	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
+		opened[i] = event_open(software_attr(events[i].config), SELF, ANY_CPU, NULL);
+	work(3);
+	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
+		expect_ops(event_count(opened[i]), events[i].units, "%s", events[i].name);
+}
+
+CHECK(counting, context_switches_match_rusage, "context-switches agrees with getrusage()",
+      .only = &meter_dummy, .needs = { &feature_kernel_counting })
+{
+	struct event *event = open_in_both_modes(PERF_COUNT_SW_CONTEXT_SWITCHES);
+	u64 outer = task_switches(), start = event_count(event), inner = task_switches(), count;
+
+	for (int i = 0; i < 9; i++)
+		task_reschedule();
+	inner = task_switches() - inner;
+	count = event_count(event) - start;
+	outer = task_switches() - outer;
+	expect_range(count, RANGE(inner, outer), "context switches");
+}
+
+CHECK(counting, migrations_match_the_moves, "cpu-migrations counts each move, and nothing else",
+      .only = &meter_dummy, .needs = { &feature_kernel_counting, &feature_two_cpus })
+{
+	struct event *event;
+
+	/* The kernel counts the move to the home CPU when it next schedules a watched task. */
+	event = open_in_both_modes(PERF_COUNT_SW_CPU_MIGRATIONS);
+	task_reschedule();
+	event_reset(event);
+	for (int i = 0; i < 7; i++) {
+		task_pin(task_self(), i % 2 ? home_cpu() : other_cpu());
+		task_reschedule();
+	}
+	expect_equal(event_count(event), 7, "migrations");
+}
+
+CHECK(counting, dummy_counts_nothing, "The dummy event stays at zero while its times advance",
+      .only = &meter_dummy)
+{
+	struct event *event = OPEN(meter, .read_format = FORMAT_TIMES);
+	struct reading reading;
+
+	meter_work(&meter_page_faults, task_self(), 1);
+	task_spin(task_self(), 3);
+	task_reschedule();
+	reading = event_read(event);
+	expect_equal(reading.members[0].value, 0, "count");
+	expect_spun(reading.running, 3, "time running");
+}

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* read() of an inherited event is the total of its task, its live children and its exited ones. */
+#include <perfvet/check.h>
+
+AREA(inherit);
+
+/*
+ *   monitor -+- a
+ *            +- b
+ *            +- c
+ */
+static void expect_totals(const struct meter *meter, struct task *(*start)(struct task *parent))
+{
+	struct event *event = OPEN(meter, .inherit = 1);
+	struct task *a = start(task_self()), *b = start(task_self()), *c = start(task_self());
+
+	work(1);
+	task_work(a, 2);
+	task_work(b, 4);
+	task_work(c, 8);
+	expect_ops(event_count(event), 15, "total with three children alive");
+	task_exit(b);
+	expect_ops(event_count(event), 15, "total after one exit");
+	task_work(c, 3);
+	task_exit(a);
+	expect_ops(event_count(event), 18, "total after more work and a second exit");
+	task_exit(c);
+	expect_ops(event_count(event), 18, "total after all exits");
+	work(3);
+	expect_ops(event_count(event), 21, "total after more work of the parent");
+}
+
+CHECK(inherit, processes_add_up, "The total is right as child processes work and exit")
+{
+	expect_totals(meter, spawn);
+}
+
+CHECK(inherit, threads_add_up, "The total is right as threads work and exit")
+{
+	expect_totals(meter, spawn_thread);
+}
+
+/*
+ *   monitor --- child --- grandchild --- its thread
+ */
+CHECK(inherit, descendants_add_up, "Grandchildren count, even after their parent has gone")
+{
+	struct event *event = OPEN(meter, .inherit = 1);
+	struct task *child = spawn(task_self()), *grandchild = spawn(child), *thread;
+
+	task_work(child, 1);
+	task_work(grandchild, 2);
+	task_exit(child);
+	thread = spawn_thread(grandchild);
+	task_work(grandchild, 4);
+	task_work(thread, 8);
+	expect_ops(event_count(event), 15, "total with an orphan and its thread alive");
+	task_exit(grandchild);
+	expect_ops(event_count(event), 15, "total after all exits");
+}
+
+CHECK(inherit, child_starts_at_zero, "A child brings none of its parent's count along")
+{
+	struct event *event = OPEN(meter, .inherit = 1);
+	struct task *child;
+
+	work(5);
+	child = spawn(task_self());
+	expect_ops(event_count(event), 5, "total after the fork");
+	task_exit(child);
+	expect_ops(event_count(event), 5, "total after the exit of a child that did nothing");
+}
+
+CHECK(inherit, only_later_children_count, "Children from before the open are not counted")
+{
+	struct task *earlier = spawn(task_self());
+	struct event *event = OPEN(meter, .inherit = 1);
+	struct task *later = spawn(task_self());
+
+	task_work(earlier, 5);
+	task_work(later, 2);
+	task_exit(earlier);
+	expect_ops(event_count(event), 2, "total");
+}
+
+CHECK(inherit, off_unless_asked_for, "Without inherit, neither processes nor threads are counted")
+{
+	struct event *event = OPEN(meter);
+	struct task *child = task_fork(task_self()), *thread = task_thread(task_self());
+
+	work(1);
+	task_work(child, 2);
+	task_work(thread, 4);
+	task_exit(child);
+	task_exit(thread);
+	expect_ops(event_count(event), 1, "count");
+}
+
+CHECK(inherit, inherit_thread_leaves_out_processes, "inherit_thread counts threads alone",
+      .needs = { &feature_inherit_thread })
+{
+	struct event *event = OPEN(meter, .inherit = 1, .inherit_thread = 1);
+	struct task *thread = spawn_thread(task_self()), *child = spawn(task_self());
+
+	task_work(thread, 1);
+	task_work(spawn_thread(thread), 2);
+	task_work(child, 4);
+	task_work(spawn_thread(child), 8);
+	task_exit(child);
+	expect_ops(event_count(event), 3, "total");
+}
+
+CHECK(inherit, times_add_up, "Both times are sums over the tasks, alive or exited")
+{
+	struct event *event = OPEN(meter, .inherit = 1, .read_format = FORMAT_TIMES);
+	struct task *a = spawn(task_self()), *b = spawn(task_self());
+	struct reading reading;
+
+	task_spin(a, 40);
+	task_spin(b, 25);
+	reading = event_read(event);
+	expect_spun(reading.enabled, 65, "time enabled with both children alive");
+	expect_equal(reading.enabled - reading.running, 0, "time enabled but not running");
+	task_exit(a);
+	reading = event_read(event);
+	expect_spun(reading.enabled, 65, "time enabled after an exit");
+	expect_equal(reading.enabled - reading.running, 0, "time enabled but not running");
+}
+
+/* With the event disabled nothing can move, so this is exact for every meter. */
+CHECK(inherit, exits_change_no_total, "An exit moves a child's values into the total unchanged")
+{
+	struct event *event = OPEN(meter, .inherit = 1, .read_format = FORMAT_TIMES);
+	struct task *child = spawn(task_self()), *thread = spawn_thread(task_self());
+	struct reading before;
+
+	task_work(child, 2);
+	task_work(thread, 3);
+	event_disable(event);
+	before = event_read(event);
+	expect_ops(before.members[0].value, 5, "total");
+	task_exit(child);
+	expect_unchanged(before, event_read(event), "after a process exited");
+	task_exit(thread);
+	expect_unchanged(before, event_read(event), "after a thread exited");
+}
+
+CHECK(inherit, children_keep_the_cpu_binding, "A child's copy counts on the same one CPU",
+      .needs = { &feature_two_cpus })
+{
+	struct event *event = OPEN_HOME(meter, .inherit = 1);
+	struct task *child = spawn(task_self());
+
+	task_work(child, 2);
+	task_pin(child, other_cpu());
+	task_work(child, 5);
+	expect_ops(event_count(event), 2, "total with the child on another CPU");
+	task_exit(child);
+	expect_ops(event_count(event), 2, "total after it exited there");
+}
+
+CHECK(inherit, large_counts_survive_an_exit, "A child's count of many units reaches the total")
+{
+	u64 units = meter->traits & METER_EXACT ? SIZED(300, 70000) : SIZED(12, 300);
+	struct event *event = OPEN(meter, .inherit = 1);
+	struct task *child = spawn(task_self());
+
+	task_work(child, units);
+	task_exit(child);
+	expect_ops(event_count(event), units, "total");
+}

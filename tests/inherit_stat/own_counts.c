@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * With inherit_stat each task reports its own values in a PERF_RECORD_READ. The kernel swaps
+ * cloned contexts instead of switching them, and must carry those values across each swap.
+ * The root keeps the original event away from the tasks that swap.
+ */
+#include <perfvet/check.h>
+#include <perfvet/tally.h>
+
+#define ROUNDS 5
+
+AREA(inherit_stat);
+
+static void expect_own_counts(struct tally *tally, struct task *a, struct task *b, bool clones)
+{
+	take_turns(a, 1, b, 3, ROUNDS);
+	tally_witness_turns(tally, a, b, clones);
+	retire(b);
+	retire(a);
+	expect_task_ops(a, tally_of(tally, a).count, ROUNDS, "own count of the first task");
+	expect_task_ops(b, tally_of(tally, b).count, 3 * ROUNDS, "own count of the second task");
+	expect_ops(event_count(tally->event), 4 * ROUNDS, "total");
+}
+
+/*
+ *   monitor --- root -+- a <-+
+ *                     +- b <-+  one CPU, taking turns
+ */
+CHECK(inherit_stat, siblings_keep_own_counts, "Two children that swap each report their own count",
+      .without = METER_SWAP_BLIND, .needs = { &feature_own_values })
+{
+	struct tally *tally = TALLY(meter, home_cpu());
+	struct task *root = spawn(task_self()), *a = spawn_clone(root), *b = spawn_clone(root);
+
+	expect_own_counts(tally, a, b, true);
+}
+
+CHECK(inherit_stat, unswapped_siblings_keep_own_counts, "The same with the swap blocked",
+      .needs = { &feature_own_values })
+{
+	struct tally *tally = TALLY(meter, home_cpu());
+	struct task *root = spawn(task_self()), *a = spawn(root), *b = spawn(root);
+
+	expect_own_counts(tally, a, b, false);
+}
+
+/*
+ *   monitor --- parent <-+
+ *                 |      |  one CPU, taking turns
+ *               child <--+
+ */
+CHECK(inherit_stat, parent_and_child_keep_own_counts, "A parent and its child that swap do too",
+      .without = METER_SWAP_BLIND, .needs = { &feature_own_values })
+{
+	struct tally *tally = TALLY(meter, home_cpu());
+	struct task *parent = spawn(task_self());
+
+	expect_own_counts(tally, parent, spawn_clone(parent), true);
+}
+
+CHECK(inherit_stat, unswapped_parent_and_child_keep_own_counts, "The same with the swap blocked",
+      .needs = { &feature_own_values })
+{
+	struct tally *tally = TALLY(meter, home_cpu());
+	struct task *parent = spawn(task_self());
+
+	expect_own_counts(tally, parent, spawn(parent), false);
+}
+
+CHECK(inherit_stat, threads_keep_own_counts, "Two threads that swap each report their own count",
+      .without = METER_SWAP_BLIND, .needs = { &feature_exit_records })
+{
+	struct tally *tally = TALLY(meter, home_cpu());
+	struct task *root = spawn(task_self());
+	struct task *a = spawn_clone_thread(root), *b = spawn_clone_thread(root);
+
+	expect_own_counts(tally, a, b, true);
+}
+
+/*
+ *   monitor --- root -+- a <---------+
+ *                     +- uncle       |  one CPU, taking turns
+ *                          +-- b <---+
+ */
+CHECK(inherit_stat, cousins_keep_own_counts,
+      "Clones of two generations each report their own count", .without = METER_SWAP_BLIND,
+      .needs = { &feature_own_values })
+{
+	struct tally *tally = TALLY(meter, home_cpu());
+	struct task *root = spawn(task_self()), *a = spawn_clone(root);
+
+	expect_own_counts(tally, a, spawn_clone(spawn_clone(root)), true);
+}
+
+CHECK(inherit_stat, survivor_keeps_own_count,
+      "An exit between swaps leaves the others' counts alone", .without = METER_SWAP_BLIND,
+      .needs = { &feature_own_values })
+{
+	struct tally *tally = TALLY(meter, home_cpu());
+	struct task *root = spawn(task_self()), *a = spawn_clone(root), *b = spawn_clone(root), *c;
+
+	take_turns(a, 1, b, 2, 3);
+	retire(b);
+	c = spawn_clone(root);
+	take_turns(a, 2, c, 1, 3);
+	tally_witness_turns(tally, a, c, true);
+	retire(a);
+	retire(c);
+	retire(root);
+	expect_task_ops(a, tally_of(tally, a).count, 9, "own count of the task that lived on");
+	expect_task_ops(b, tally_of(tally, b).count, 6, "own count of the task that left");
+	expect_task_ops(c, tally_of(tally, c).count, 3, "own count of the newcomer");
+	expect_task_ops(root, tally_of(tally, root).count, 0, "own count of their parent");
+}
+
+CHECK(inherit_stat, disabled_event_keeps_own_counts, "Swaps while the event is off move no count",
+      .without = METER_SWAP_BLIND, .needs = { &feature_own_values })
+{
+	struct tally *tally = TALLY(meter, home_cpu());
+	struct task *root = spawn(task_self()), *a = spawn_clone(root), *b = spawn_clone(root);
+
+	take_turns(a, 1, b, 3, 2);
+	event_disable(tally->event);
+	take_turns(a, 1, b, 0, 3);
+	event_enable(tally->event);
+	take_turns(b, 3, a, 1, 1);
+	tally_witness_turns(tally, a, b, true);
+	retire(a);
+	retire(b);
+	expect_task_ops(a, tally_of(tally, a).count, 3, "own count of the first task");
+	expect_task_ops(b, tally_of(tally, b).count, 9, "own count of the second task");
+}
+
+CHECK(inherit_stat, large_counts_survive_swaps, "A large count and a tiny one stay apart",
+      .without = METER_SWAP_BLIND, .needs = { &feature_own_values })
+{
+	u64 units = meter->traits & METER_EXACT ? SIZED(300, 70000) : SIZED(16, 300);
+	struct tally *tally = TALLY(meter, home_cpu());
+	struct task *root = spawn(task_self()), *a = spawn_clone(root), *b = spawn_clone(root);
+
+	task_work(a, units);
+	take_turns(a, 0, b, 1, 3);
+	tally_witness_turns(tally, a, b, true);
+	retire(a);
+	retire(b);
+	expect_task_ops(a, tally_of(tally, a).count, units, "own count of the busy task");
+	expect_task_ops(b, tally_of(tally, b).count, 3, "own count of the other");
+}
+
+/* Enough swaps to meet a slip that happens once in hundreds. */
+CHECK(inherit_stat, many_swaps_lose_nothing, "Hundreds of swaps neither lose nor move a count",
+      .with = METER_EXACT, .without = METER_SWAP_BLIND, .needs = { &feature_own_values })
+{
+	struct tally *tally = TALLY(meter, home_cpu());
+	struct task *root = spawn(task_self()), *a = spawn_clone(root), *b = spawn_clone(root);
+	u64 rounds = 0;
+
+	while (rounds < SIZED(300, 5000)) {
+		take_turns(a, 1, b, 2, 100);
+		rounds += 100;
+		tally_drain(tally);
+	}
+	tally_witness_turns(tally, a, b, true);
+	retire(a);
+	retire(b);
+	expect_ops(tally_of(tally, a).count, rounds, "own count of the first task");
+	expect_ops(tally_of(tally, b).count, 2 * rounds, "own count of the second task");
+}
+
+#define MOST_TASKS 300
+
+CHECK(inherit_stat, many_tasks_keep_own_counts, "Many clones in a ring each report their own count",
+      .without = METER_SWAP_BLIND, .needs = { &feature_own_values })
+{
+	size_t count = SIZED(16, MOST_TASKS), kinds = meter->traits & METER_EXACT ? count : 3;
+	struct tally *tally = TALLY(meter, home_cpu());
+	struct task *root = spawn(task_self());
+	static struct work plans[MOST_TASKS];
+	static struct turn turns[MOST_TASKS];
+
+	for (size_t i = 0; i < count; i++) {
+		plans[i] = meter_plan(meter, 1 + i % kinds);
+		turns[i] = (struct turn){ spawn_clone(root), work_do, &plans[i], sizeof(plans[i]) };
+		tally_drain(tally);
+	}
+	task_take_turns(turns, count, 2);
+	tally_witness_turns(tally, turns[0].task, turns[1].task, true);
+	for (size_t i = 0; i < count; i++) {
+		struct task *task = turns[i].task;
+
+		retire(task);
+		expect_task_ops(task, tally_of(tally, task).count, 2 * (1 + i % kinds),
+				"own count of child %zu", i);
+	}
+	expect_equal(tally->record_count, count, "READ records");
+}

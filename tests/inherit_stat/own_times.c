@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A READ record has the task's own enabled and running times, which a swap must carry too. */
+#include <perfvet/check.h>
+#include <perfvet/tally.h>
+
+#define ROUNDS 4
+/* Far above what a task takes to start and end, which is all that a task would keep otherwise. */
+#define SHORT_TURN 6
+#define LONG_TURN 14
+
+AREA(inherit_stat);
+
+static void expect_own_time(struct tally *tally, struct task *task, u64 units, const char *who)
+{
+	struct own_values own = tally_of(tally, task);
+
+	expect_spun(own.enabled, units, "own time enabled of the %s", who);
+	expect_equal(own.enabled - own.running, 0, "time enabled but not running of the %s", who);
+}
+
+static void expect_own_times(struct tally *tally, struct task *a, struct task *b, bool clones)
+{
+	take_turns_on(&meter_task_clock, a, SHORT_TURN, b, LONG_TURN, ROUNDS);
+	tally_witness_turns(tally, a, b, clones);
+	retire(b);
+	retire(a);
+	expect_own_time(tally, a, SHORT_TURN * ROUNDS, "first task");
+	expect_own_time(tally, b, LONG_TURN * ROUNDS, "second task");
+}
+
+CHECK(inherit_stat, siblings_keep_own_times, "Two children that swap each report their own times",
+      .without = METER_SWAP_BLIND, .needs = { &feature_own_values })
+{
+	struct tally *tally = TALLY(meter, home_cpu());
+	struct task *root = spawn(task_self()), *a = spawn_clone(root), *b = spawn_clone(root);
+
+	expect_own_times(tally, a, b, true);
+}
+
+CHECK(inherit_stat, parent_and_child_keep_own_times, "A parent and its child that swap do too",
+      .without = METER_SWAP_BLIND, .needs = { &feature_own_values })
+{
+	struct tally *tally = TALLY(meter, home_cpu());
+	struct task *parent = spawn(task_self());
+
+	expect_own_times(tally, parent, spawn_clone(parent), true);
+}
+
+CHECK(inherit_stat, unswapped_tasks_keep_own_times, "The same with the swap blocked",
+      .needs = { &feature_own_values })
+{
+	struct tally *tally = TALLY(meter, home_cpu());
+	struct task *parent = spawn(task_self());
+
+	expect_own_times(tally, parent, spawn(parent), false);
+}
+
+CHECK(inherit_stat, running_differs_from_enabled, "Time on another CPU is enabled, but not running",
+      .without = METER_SWAP_BLIND, .needs = { &feature_own_values, &feature_two_cpus })
+{
+	struct tally *tally = TALLY(meter, home_cpu());
+	struct task *root = spawn(task_self()), *a = spawn_clone(root), *b = spawn_clone(root);
+	struct own_values traveller;
+
+	task_pin(a, other_cpu());
+	task_spin(a, 30);
+	task_pin(a, home_cpu());
+	take_turns_on(&meter_task_clock, a, 2, b, 5, ROUNDS);
+	tally_witness_turns(tally, a, b, true);
+	retire(a);
+	retire(b);
+	traveller = tally_of(tally, a);
+	expect_spun(traveller.running, 2 * ROUNDS, "own time running of the traveller");
+	expect_spun(traveller.enabled - traveller.running, 30, "its time enabled but not running");
+	expect_own_time(tally, b, 5 * ROUNDS, "task that stayed");
+}
+
+/* The monitor's own copy never runs, so this is exact for every meter. */
+CHECK(inherit_stat, records_add_up_to_the_total,
+      "Counts and running times of the records are the total",
+      .needs = { &feature_own_values, &feature_two_cpus })
+{
+	struct tally *tally = TALLY(meter, other_cpu());
+	struct task *root = spawn(task_self()), *a, *b;
+	u64 count = 0, running = 0;
+	struct reading total;
+
+	task_pin(root, other_cpu());
+	a = spawn_clone(root);
+	b = spawn_clone(root);
+	take_turns(a, 1, b, 2, ROUNDS);
+	retire(a);
+	retire(b);
+	retire(root);
+	for (size_t i = 1; i < task_count(); i++) {
+		struct own_values own = tally_of(tally, task_at(i));
+
+		count += own.count;
+		running += own.running;
+	}
+	total = event_read(tally->event);
+	expect_ops(count, 3 * ROUNDS, "sum of the records' counts");
+	expect_equal(total.members[0].value, count, "total count");
+	expect_equal(total.running, running, "total time running");
+}

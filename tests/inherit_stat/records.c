@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* When a READ record is written. */
+#include <perfvet/check.h>
+#include <perfvet/tally.h>
+
+#define CHILDREN 3
+
+AREA(inherit_stat);
+
+/* One after the other, with 1, 2 and 4 units. Returns how many wrote a record. */
+static size_t run_children(struct tally *tally, struct task *(*start)(struct task *parent),
+			   struct task **children)
+{
+	size_t reported = 0;
+
+	for (int i = 0; i < CHILDREN; i++) {
+		children[i] = start(task_self());
+		task_work(children[i], 1 << i);
+		task_exit(children[i]);
+		reported += !!tally_records_of(tally, children[i]);
+	}
+	return reported;
+}
+
+static void expect_those_that_reported(struct tally *tally, struct task **children)
+{
+	for (int i = 0; i < CHILDREN; i++)
+		if (tally_records_of(tally, children[i]))
+			expect_task_ops(children[i], tally_of(tally, children[i]).count, 1 << i,
+					"own count of child %d", i);
+	expect_ops(event_count(tally->event), 7, "total");
+}
+
+CHECK(inherit_stat, each_exit_writes_a_record, "Each child's exit writes one READ record")
+{
+	struct tally *tally = TALLY(meter, home_cpu());
+	struct task *children[CHILDREN];
+	size_t reported = run_children(tally, spawn, children);
+
+	excuse(expect_equal(reported, CHILDREN, "children that wrote a record"),
+	       &defect_no_exit_record, !tally->record_count && !kernel_writes_exit_records());
+	control(true);
+	expect_at_least(tally->handovers, CHILDREN, "other records of the children in the buffer");
+	expect_those_that_reported(tally, children);
+}
+
+/* After a swap with the monitor, a child exits holding the original event. */
+CHECK(inherit_stat, exit_after_a_swap_writes_a_record, "So does that of the opener's own clone",
+      .without = METER_SWAP_BLIND, .needs = { &feature_exit_records })
+{
+	struct tally *tally = TALLY(meter, home_cpu());
+	struct task *children[CHILDREN];
+	size_t reported = run_children(tally, spawn_clone, children);
+
+	observe(tally->swaps, "contexts swapped");
+	excuse(expect_equal(reported, CHILDREN, "children that wrote a record"),
+	       &defect_swap_loses_exit_record, reported == CHILDREN - 1 && tally->swaps);
+	expect_those_that_reported(tally, children);
+	tally_close(tally);
+
+	control(true);
+	meters_restart();
+	tally = TALLY(meter, home_cpu());
+	expect_equal(run_children(tally, spawn, children), CHILDREN,
+		     "children that wrote a record with swaps blocked");
+	expect_those_that_reported(tally, children);
+}
+
+CHECK(inherit_stat, removal_at_exec_writes_a_record,
+      "remove_on_exec reports at the exec, and only then", .needs = { &feature_remove_on_exec })
+{
+	struct tally *tally = TALLY(meter, home_cpu(), .remove_on_exec = 1);
+	struct task *child = spawn(task_self());
+
+	task_work(child, 3);
+	expect_equal(tally_records_of(tally, child), 0, "records before the exec");
+	task_exec(child);
+	expect_task_ops(child, tally_of(tally, child).count, 3, "own count");
+	task_work(child, 2);
+	task_exit(child);
+	expect_equal(tally_records_of(tally, child), 1, "records after the exit");
+}
+
+CHECK(inherit_stat, no_record_unless_asked_for, "Without inherit_stat, no READ record is written",
+      .needs = { &feature_remove_on_exec })
+{
+	struct event *event = OPEN_HOME(meter, .inherit = 1, .remove_on_exec = 1);
+	struct ring *ring = ring_map(event, 1);
+	struct task *exits = spawn(task_self()), *execs = spawn(task_self());
+
+	task_work(exits, 4);
+	task_work(execs, 7);
+	task_exit(exits);
+	task_exec(execs);
+	expect_equal(ring->page->data_head, 0, "bytes in the buffer");
+	expect_ops(event_count(event), 11, "total");
+}
+
+CHECK(inherit_stat, record_leaves_out_descendants,
+      "A task's record has none of its children's work", .needs = { &feature_own_values })
+{
+	struct tally *tally = TALLY(meter, home_cpu());
+	struct task *parent = spawn(task_self()), *gone = spawn(parent), *alive = spawn(parent);
+
+	work(8);
+	task_work(parent, 1);
+	task_work(gone, 2);
+	task_work(alive, 4);
+	retire(gone);
+	retire(parent);
+	retire(alive);
+	expect_task_ops(parent, tally_of(tally, parent).count, 1, "own count of the parent");
+	expect_task_ops(gone, tally_of(tally, gone).count, 2, "own count of its first child");
+	expect_task_ops(alive, tally_of(tally, alive).count, 4, "own count of the orphan");
+}
