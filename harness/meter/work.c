@@ -6,11 +6,6 @@
 
 /* Short enough to fit between the preemptions of a busy machine. */
 #define WITNESSED_SLICE (25 * MICROSECOND)
-/*
- * Perf's clock and CLOCK_MONOTONIC_RAW may be calibrated apart. The kernel accepts calibrations
- * that differ by 1 in 100.
- */
-#define CLOCK_DISAGREEMENT(nanoseconds) ((nanoseconds) / 100)
 #define NATIVE_SYSCALL_LIMIT (2 * MICROSECOND)
 #define EMULATED_TIME_SCALE 10
 

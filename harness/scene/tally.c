@@ -71,7 +71,7 @@ struct tally *tally_open(struct perf_event_attr attr, int cpu)
 	tally->event = event_open(attr, SELF, cpu, NULL);
 	tally->ring = ring_map(tally->event, MAX(RING_BYTES / page_size(), 1));
 	tally->id = event_id(tally->event);
-	tally->holder = gettid();
+	tally->at_home = true;
 	return tally;
 }
 
@@ -100,8 +100,8 @@ static void note_switch(struct tally *tally, const struct record *record)
 {
 	const struct record_origin *origin = &record->origin;
 
-	if (origin->stream_id == tally->id)
-		tally->holder = origin->tid;
+	if (origin->tid == (u32)task_at(0)->tid)
+		tally->at_home = origin->stream_id == tally->id;
 	if (record->misc & PERF_RECORD_MISC_SWITCH_OUT) {
 		tally->last_out = *origin;
 	} else if (tally->last_out.tid && tally->last_out.tid != origin->tid) {

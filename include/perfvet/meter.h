@@ -23,6 +23,12 @@ enum meter_trait {
 	METER_TRACING = 1 << 7,	       /* a trace event: it waits for the lock of the slow meters */
 };
 
+/*
+ * Perf's clock and CLOCK_MONOTONIC_RAW may be calibrated apart. The kernel accepts calibrations
+ * that differ by 1 in 100.
+ */
+#define CLOCK_DISAGREEMENT(nanoseconds) ((nanoseconds) / 100)
+
 /* The most that a meter counts for what is not work. */
 struct overhead {
 	u64 check; /* the check's own code */

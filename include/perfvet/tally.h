@@ -22,7 +22,7 @@ struct tally {
 
 	u64 handovers; /* one watched task left the CPU, and another was the next of them on it */
 	u64 swaps;     /* handovers in which the event went along: the switch was direct */
-	pid_t holder;  /* the task that has the original event, and so the user page */
+	bool at_home;  /* the monitor has the original event, and so the user page */
 	struct record_origin last_out;
 };
 

@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What a task without capabilities may watch. */
+#include <linux/capability.h>
+#include <perfvet/check.h>
+#include <perfvet/sysfile.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+FIXTURE(attach)
+{
+	s64 paranoid;
+};
+
+FIXTURE_SETUP(attach)
+{
+	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {};
+
+	if (!sysfile_number(&self->paranoid, "/proc/sys/kernel/perf_event_paranoid"))
+		broken("cannot read perf_event_paranoid: %m");
+	MUST(syscall(SYS_capset, &header, none));
+}
+
+FIXTURE_TEARDOWN(attach)
+{
+}
+
+static void become_undumpable(void *unused)
+{
+	MUST(prctl(PR_SET_DUMPABLE, 0));
+}
+
+CHECK(attach, needs_the_right_to_ptrace, "A task that may not be traced may not be watched",
+      .without = METER_TRACING)
+{
+	struct task *target = spawn(task_self());
+	struct event *event = OPEN_ON(target, meter);
+
+	task_work(target, 2);
+	expect_ops(event_count(event), 2, "count while it may be traced");
+	task_run(target, become_undumpable, NULL, 0);
+	expect_equal(event_open_error(ATTR(meter), target->tid, ANY_CPU, NULL), EACCES, "errno");
+}
+
+CHECK(attach, obeys_the_paranoid_level, "Kernel mode and whole CPUs are refused as the level says",
+      .only = &meter_dummy)
+{
+	struct perf_event_attr attr = ATTR(meter, .disabled = 1);
+
+	/* Skips where a distribution's higher level, or a security module, refuses everything. */
+	event_close(OPEN(meter));
+	if (self->paranoid >= 1)
+		expect_equal(event_open_error(attr, ANY_TASK, home_cpu(), NULL), EACCES,
+			     "errno for a whole CPU");
+	attr.exclude_kernel = 0;
+	if (self->paranoid >= 2)
+		expect_equal(event_open_error(attr, SELF, ANY_CPU, NULL), EACCES,
+			     "errno for kernel mode");
+	expect_equal(event_open_error(ATTR(meter), ANY_TASK, ANY_CPU, NULL) != 0, 1,
+		     "any task on any CPU is refused");
+}

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Every way to start, stop and reset a group. A member counts while it and its leader are enabled.
+ */
+#include <perfvet/check.h>
+#include <sys/prctl.h>
+
+AREA(groups);
+
+static void on_group(const struct event *member, unsigned long request)
+{
+	event_ioctl(member, request, PERF_IOC_FLAG_GROUP);
+}
+
+static void expect_follows_leader(const struct meter *meter, const struct meter *leads)
+{
+	struct event *leader, *member;
+
+	meters_restart();
+	leader = OPEN(leads, .disabled = 1);
+	member = OPEN_IN(leader, meter, .read_format = FORMAT_TIMES);
+	work(1);
+	expect_unchanged((struct reading){}, event_read(member), "under a disabled leader");
+	event_enable(leader);
+	work(2);
+	event_disable(leader);
+	work(1);
+	expect_ops(event_count(member), 2, "count under a %s leader", leads->name);
+	event_close(member);
+	event_close(leader);
+}
+
+CHECK(groups, member_follows_each_kind_of_leader, "The leader starts and stops a member of any PMU",
+      .without = METER_SLOW)
+{
+	static const struct meter *const leaders[] = {
+		&meter_dummy, &meter_page_faults, &meter_task_clock, BUSY_COMPANION, &meter_cycles,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(leaders); i++)
+		if (!meter_probe(leaders[i]).reason)
+			expect_follows_leader(meter, leaders[i]);
+}
+
+CHECK(groups, leader_starts_and_stops_its_members,
+      "Members of another PMU follow it, each with its count")
+{
+	struct event *leader = OPEN(meter, .disabled = 1);
+	struct event *busy = OPEN_IN(leader, BUSY_COMPANION);
+	struct event *off = OPEN_IN(leader, IDLE_COMPANION, .disabled = 1);
+
+	meter_work(BUSY_COMPANION, task_self(), 1);
+	event_enable(leader);
+	work(3);
+	meter_work(BUSY_COMPANION, task_self(), 8);
+	meter_work(IDLE_COMPANION, task_self(), 5);
+	event_disable(leader);
+	meter_work(BUSY_COMPANION, task_self(), 2);
+	work(1);
+	expect_ops(event_count(leader), 3, "count of the leader");
+	expect_equal(event_count(busy), 8, "count of a member");
+	expect_equal(event_count(off), 0, "count of a member that was never enabled");
+}
+
+static void expect_flag_reaches_all(const struct meter *meter, bool through_member)
+{
+	struct event *leader = OPEN(meter, .disabled = 1);
+	struct event *member = OPEN_IN(leader, meter, .disabled = 1);
+	struct event *handle = through_member ? member : leader;
+
+	on_group(handle, PERF_EVENT_IOC_ENABLE);
+	work(4);
+	on_group(handle, PERF_EVENT_IOC_RESET);
+	work(2);
+	on_group(handle, PERF_EVENT_IOC_DISABLE);
+	/* If the member were still enabled, this would start it. */
+	event_enable(leader);
+	work(3);
+	expect_ops(event_count(leader), 5, "count of the leader");
+	expect_ops(event_count(member), 2, "count of the member");
+}
+
+CHECK(groups, flag_reaches_every_member,
+      "PERF_IOC_FLAG_GROUP enables, resets and disables them all", .without = METER_SLOW)
+{
+	expect_flag_reaches_all(meter, false);
+}
+
+CHECK(groups, flag_works_through_a_member, "It does so on a member's descriptor too",
+      .without = METER_SLOW)
+{
+	expect_flag_reaches_all(meter, true);
+}
+
+CHECK(groups, ioctl_without_the_flag_is_for_one,
+      "Without the flag, a member is toggled or reset alone", .without = METER_SLOW)
+{
+	struct event *leader = OPEN(meter), *member = OPEN_IN(leader, meter);
+
+	work(1);
+	event_disable(member);
+	work(2);
+	event_enable(member);
+	work(4);
+	expect_ops(event_count(leader), 7, "count of the leader");
+	event_reset(leader);
+	work(3);
+	expect_ops(event_count(leader), 3, "count of the leader after its RESET");
+	expect_ops(event_count(member), 8, "count of the member");
+}
+
+CHECK(groups, exec_starts_the_group, "enable_on_exec on the leader starts every member")
+{
+	struct task *child = spawn(task_self());
+	struct event *leader = OPEN_ON(child, BUSY_COMPANION, .disabled = 1, .enable_on_exec = 1);
+	struct event *member = event_open(ATTR(meter), child->tid, ANY_CPU, leader);
+
+	task_work(child, 2);
+	expect_equal(event_count(member), 0, "count of the member before exec");
+	task_exec(child);
+	task_work(child, 9);
+	meter_work(BUSY_COMPANION, child, 4);
+	expect_ops(event_count(member), 9, "count of the member");
+	expect_equal(event_count(leader), 4, "count of the leader");
+}
+
+CHECK(groups, prctl_starts_and_stops_the_group, "prctl() starts and stops a whole group",
+      .without = METER_SLOW)
+{
+	struct event *leader = OPEN(meter, .disabled = 1), *member = OPEN_IN(leader, meter);
+
+	work(1);
+	MUST(prctl(PR_TASK_PERF_EVENTS_ENABLE));
+	work(2);
+	MUST(prctl(PR_TASK_PERF_EVENTS_DISABLE));
+	work(4);
+	expect_ops(event_count(leader), 2, "count of the leader");
+	expect_ops(event_count(member), 2, "count of the member");
+}
+
+static const struct meter *leader_of_another_pmu(const struct meter *meter)
+{
+	return meter == &meter_task_clock ? &meter_dummy : &meter_task_clock;
+}
+
+/*
+ * With the defect the member counts nothing until the task is next scheduled in, which a busy
+ * machine may do at any moment, and all from then on.
+ */
+static void expect_counts_at_once(const struct meter *meter, const struct event *member,
+				  u64 switches_before)
+{
+	u64 count, resumed;
+
+	work(3);
+	count = event_count(member);
+	excuse(expect_ops(count, 3, "count of the member"), &defect_sibling_starts_late,
+	       !count || (task_switches() != switches_before && count < 3 * meter_unit(meter)));
+	control(true);
+	task_reschedule();
+	resumed = event_count(member);
+	work(2);
+	expect_ops(event_count(member) - resumed, 2, "count of the member after a reschedule");
+}
+
+CHECK(groups, member_of_another_pmu_starts_at_once,
+      "ENABLE with the flag starts a mixed group at once")
+{
+	struct event *leader = OPEN(leader_of_another_pmu(meter), .disabled = 1);
+	struct event *member = OPEN_IN(leader, meter, .disabled = 1);
+	u64 switches = task_switches();
+
+	on_group(leader, PERF_EVENT_IOC_ENABLE);
+	expect_counts_at_once(meter, member, switches);
+}
+
+CHECK(groups, member_joins_a_running_leader,
+      "A member of another PMU counts from when it is opened")
+{
+	struct event *leader = OPEN(leader_of_another_pmu(meter));
+	u64 switches = task_switches();
+
+	expect_counts_at_once(meter, OPEN_IN(leader, meter), switches);
+}

@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Events on a cgroup count, on one CPU, the tasks that are in it or below it. */
+#include <fcntl.h>
+#include <mntent.h>
+#include <perfvet/check.h>
+#include <perfvet/host_change.h>
+#include <perfvet/sysfile.h>
+#include <sys/stat.h>
+
+FIXTURE(system)
+{
+	char *outer, *inner, *beside;
+};
+
+/* The perf_event controller is on the unified hierarchy unless a legacy one has taken it. */
+static char *find_hierarchy(void)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "r");
+	char *found = NULL;
+	struct mntent *mount;
+
+	while (mounts && (mount = getmntent(mounts))) {
+		bool legacy = !strcmp(mount->mnt_type, "cgroup") && hasmntopt(mount, "perf_event");
+
+		if (legacy || (!found && !strcmp(mount->mnt_type, "cgroup2"))) {
+			free(found);
+			found = format_text("%s", mount->mnt_dir);
+		}
+	}
+	if (mounts)
+		endmntent(mounts);
+	if (!found)
+		unavailable("no cgroup hierarchy is mounted",
+			    "mount -t cgroup2 none /sys/fs/cgroup");
+	return found;
+}
+
+FIXTURE_SETUP(system)
+{
+	char *root = find_hierarchy();
+
+	self->outer = format_text("%s/perfvet-%d", root, getpid());
+	self->inner = format_text("%s/inner", self->outer);
+	self->beside = format_text("%s-beside", self->outer);
+	host_make_folder(self->outer);
+	host_make_folder(self->inner);
+	host_make_folder(self->beside);
+	free(root);
+}
+
+FIXTURE_TEARDOWN(system)
+{
+}
+
+static struct task *move(struct task *task, const char *cgroup)
+{
+	char pid[16];
+
+	snprintf(pid, sizeof(pid), "%d", task->pid);
+	if (!sysfile_write(pid, "%s/cgroup.procs", cgroup))
+		broken("cannot move a task into %s: %m", cgroup);
+	return task;
+}
+
+static bool has_cgroups(void)
+{
+	return kernel_accepts((struct perf_event_attr){ .sample_type = PERF_SAMPLE_CGROUP });
+}
+
+static const struct feature feature_cgroups = {
+	.name = "cgroup events",
+	.present = has_cgroups,
+	.reason = "the kernel has no cgroup events",
+	.remedy = "use Linux 5.7 or later, with CONFIG_CGROUP_PERF",
+};
+
+static struct event *open_on_cgroup(struct perf_event_attr attr, const char *cgroup)
+{
+	int folder = MUST(open(cgroup, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+	struct event *event = event_try_open(attr, folder, home_cpu(), NULL, PERF_FLAG_PID_CGROUP);
+
+	if (!event)
+		broken("cannot open an event on %s: %m", cgroup);
+	close(folder);
+	return event;
+}
+
+CHECK(system, cgroup_counts_its_members, "Tasks in a cgroup and below it count, and no others",
+      .invasive = true, .needs = { &feature_cgroups })
+{
+	struct task *member = move(spawn(task_self()), self->outer);
+	struct task *nested = move(spawn(task_self()), self->inner);
+	struct task *stranger = move(spawn(task_self()), self->beside);
+	struct event *outer = open_on_cgroup(ATTR(meter), self->outer);
+	struct event *inner = open_on_cgroup(ATTR(meter), self->inner);
+
+	work(1);
+	take_turns(member, 1, nested, 2, 3);
+	take_turns(nested, 1, stranger, 3, 2);
+	expect_ops(event_count(outer), 11, "count of the outer cgroup");
+	expect_ops(event_count(inner), 8, "count of the inner cgroup");
+}
+
+CHECK(system, cgroup_follows_a_move, "A task counts from when it moves in until it moves out",
+      .invasive = true, .needs = { &feature_cgroups })
+{
+	struct event *event = open_on_cgroup(ATTR(meter), self->inner);
+
+	work(1);
+	move(task_self(), self->inner);
+	work(2);
+	task_work(spawn(task_self()), 4);
+	move(task_self(), self->beside);
+	work(8);
+	expect_ops(event_count(event), 6, "count");
+}
+
+CHECK(system, cgroup_time_is_its_members, "Both times advance only while a member is on the CPU",
+      .invasive = true, .needs = { &feature_cgroups })
+{
+	struct task *member = move(spawn(task_self()), self->inner);
+	struct event *event = open_on_cgroup(ATTR(meter, .read_format = FORMAT_TIMES), self->inner);
+	struct reading asleep;
+
+	take_turns_on(&meter_task_clock, member, 5, task_self(), 15, 4);
+	task_wait_asleep(member);
+	asleep = event_read(event);
+	expect_spun(asleep.enabled, 20, "time enabled");
+	expect_spun(asleep.running, 20, "time running");
+	task_spin(task_self(), 5);
+	expect_unchanged(asleep, event_read(event), "with no member on the CPU");
+}
+
+/* On 64-bit kernels a cgroup's id is the inode number of its folder. */
+static u64 cgroup_id(const char *cgroup)
+{
+	struct stat status;
+
+	MUST(stat(cgroup, &status));
+	return status.st_ino;
+}
+
+CHECK(system, sample_names_its_cgroup, "PERF_SAMPLE_CGROUP is the cgroup that the task is in now",
+      .invasive = true, .with = METER_EXACT, .needs = { &feature_cgroups })
+{
+	const char *const cgroups[] = { self->inner, self->beside, self->outer };
+	struct ring *ring =
+		ring_map(OPEN(meter, .sample_period = 1, .sample_type = PERF_SAMPLE_CGROUP), 1);
+
+	for (size_t i = 0; i < ARRAY_SIZE(cgroups); i++) {
+		struct record record = {};
+
+		move(task_self(), cgroups[i]);
+		work(1);
+		expect_true(ring_next(ring, &record), "a sample was written");
+		expect_equal(record.sample.cgroup, cgroup_id(cgroups[i]), "cgroup of sample %zu",
+			     i);
+	}
+}
+
+CHECK(system, new_cgroup_is_recorded, "Making a cgroup writes a CGROUP record with its id and path",
+      .invasive = true, .only = &meter_dummy, .needs = { &feature_cgroups })
+{
+	struct ring *ring = ring_map(OPEN(meter, .cgroup = 1), 1);
+	char *path = format_text("%s/recorded", self->inner);
+	const char *tail = strstr(path, "/perfvet-");
+	size_t records = 0;
+
+	host_make_folder(path);
+	for_each_record(ring, record) {
+		records++;
+		if (!expect_equal(record.type, PERF_RECORD_CGROUP, "type of the record")->ok)
+			continue;
+		expect_equal(record.id, cgroup_id(path), "id");
+		expect_true(tail && !strcmp(strstr(record.name, "/perfvet-") ?: "", tail),
+			    "the path ends in the new cgroup's");
+	}
+	expect_equal(records, 1, "records");
+	free(path);
+}

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* An event that overflows more often in a tick than the host allows is stopped until the next. */
+#include <perfvet/check.h>
+#include <perfvet/host_change.h>
+
+/* One sample in a tick, at any HZ. */
+#define MAX_SAMPLE_RATE "100"
+#define PERIOD (250 * MICROSECOND)
+#define SPIN (100 * MILLISECOND)
+#define SHORTEST_TICK MILLISECOND
+
+FIXTURE(system)
+{
+	struct event *leader, *member;
+	struct ring *ring;
+	u64 start, end;
+};
+
+FIXTURE_SETUP(system)
+{
+	struct perf_event_attr attr = software_attr(PERF_COUNT_SW_CPU_CLOCK), member = attr;
+
+	/* The rate cannot be set while this is 0 or 100. */
+	host_change_file("/proc/sys/kernel/perf_cpu_time_max_percent", "99");
+	host_change_file("/proc/sys/kernel/perf_event_max_sample_rate", MAX_SAMPLE_RATE);
+	attr.disabled = attr.use_clockid = member.use_clockid = 1;
+	attr.clockid = member.clockid = CLOCK_MONOTONIC;
+	attr.sample_period = PERIOD;
+	attr.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_READ;
+	attr.read_format = PERF_FORMAT_GROUP;
+	self->leader = event_open(attr, SELF, ANY_CPU, NULL);
+	self->member = event_open(member, SELF, ANY_CPU, self->leader);
+	self->ring = ring_map(self->leader, 64);
+	self->start = clock_now();
+	event_enable(self->leader);
+	task_spin(task_self(), SPIN / meter_unit(&meter_task_clock));
+	event_disable(self->leader);
+	self->end = clock_now();
+}
+
+FIXTURE_TEARDOWN(system)
+{
+}
+
+CHECK(system, throttling_is_recorded,
+      "THROTTLE and UNTHROTTLE alternate, with the event's id and the time", .invasive = true,
+      .only = &meter_dummy)
+{
+	u64 id = event_id(self->leader), time = self->start, throttles = 0, samples = 0;
+	bool throttled = false;
+
+	for_each_record(self->ring, record) {
+		samples += record.type == PERF_RECORD_SAMPLE;
+		if (record.type != PERF_RECORD_THROTTLE && record.type != PERF_RECORD_UNTHROTTLE)
+			continue;
+		expect_equal(record.type, throttled ? PERF_RECORD_UNTHROTTLE : PERF_RECORD_THROTTLE,
+			     "type of the next record");
+		expect_true(record.id == id && record.stream_id == id, "it has the event's ids");
+		expect_range(record.time - self->start,
+			     RANGE(time - self->start, self->end - self->start),
+			     "its time since the start");
+		time = record.time;
+		throttled = record.type == PERF_RECORD_THROTTLE;
+		throttles += throttled;
+	}
+	expect_at_least(throttles, 2, "THROTTLE records");
+	/* Older kernels let the first overflow of a tick pass, and all write the one that
+	 * throttles. */
+	expect_range(samples,
+		     RANGE(throttles, throttles + (self->end - self->start) / SHORTEST_TICK + 1 +
+					      task_switches()),
+		     "samples");
+}
+
+/*
+ * Two clocks in one group differ by the moments between starting one and the other. If only the
+ * leader stops, they differ by about the whole time that it was throttled.
+ */
+CHECK(system, throttling_keeps_a_group_equal, "Two equal members stay equal when one is throttled",
+      .invasive = true, .only = &meter_dummy)
+{
+	u64 throttled_at = 0, throttled_time = 0;
+	s64 difference = 0, bound = 0;
+
+	for_each_record(self->ring, record) {
+		if (record.type == PERF_RECORD_THROTTLE)
+			throttled_at = record.time;
+		else if (record.type == PERF_RECORD_UNTHROTTLE)
+			throttled_time += record.time - throttled_at;
+		if (record.type != PERF_RECORD_SAMPLE || record.reading.count != 2)
+			continue;
+		difference = record.reading.members[1].value - record.reading.members[0].value;
+		bound = throttled_time;
+	}
+	observe(bound, "nanoseconds throttled");
+	expect_range(difference, RANGE(-bound / 2, bound / 2), "member's count less the leader's");
+}

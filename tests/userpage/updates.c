@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The user page's count and times, at each point where the kernel writes them: mmap, RESET,
+ * an inherit_stat swap and, for all but breakpoints and trace events, scheduling in.
+ */
+#include <perfvet/check.h>
+#include <perfvet/tally.h>
+#include <perfvet/user_page.h>
+
+AREA(userpage);
+
+static struct perf_event_attr readable(struct perf_event_attr attr, const struct meter *meter)
+{
+	attr.read_format = FORMAT_TIMES;
+	if (meter->traits & METER_HARDWARE)
+		user_page_request_direct(&attr);
+	return attr;
+}
+
+#define OPEN_READABLE(meter, ...) \
+	event_open(readable(ATTR(meter, __VA_ARGS__), meter), SELF, ANY_CPU, NULL)
+
+/* A running counter that may not be read directly leaves only part of the count in the page. */
+static bool has_count(struct page_view view)
+{
+	return view.direct || !view.index;
+}
+
+/* The page was written, and read, between two calls of read(). */
+static void expect_between(struct reading before, struct page_view view, struct reading after,
+			   const char *when)
+{
+	if (has_count(view))
+		expect_range(view.count, RANGE(before.members[0].value, after.members[0].value),
+			     "count in the page %s", when);
+	expect_range(view.enabled, RANGE(before.enabled, after.enabled),
+		     "time enabled in the page %s", when);
+	expect_range(view.running, RANGE(before.running, after.running),
+		     "time running in the page %s", when);
+}
+
+CHECK(userpage, written_at_mmap, "A new mapping has the count and the times of that moment")
+{
+	struct event *event = OPEN_READABLE(meter);
+	struct reading before;
+	struct page_view view;
+
+	work(3);
+	before = event_read(event);
+	view = user_page_read(ring_map(event, 0)->page);
+	expect_between(before, view, event_read(event), "after mmap");
+	if (has_count(view))
+		expect_ops(view.count, 3, "count in the page");
+}
+
+CHECK(userpage, equals_read_when_disabled, "Mapped while disabled, the page equals read() exactly")
+{
+	struct event *event = OPEN_READABLE(meter);
+	struct reading reading;
+	struct page_view view;
+
+	work(5);
+	event_disable(event);
+	work(1);
+	view = user_page_read(ring_map(event, 0)->page);
+	reading = event_read(event);
+	expect_equal(view.index, 0, "index");
+	expect_between(reading, view, reading, "of a disabled event");
+	expect_ops(view.offset, 5, "offset");
+}
+
+CHECK(userpage, tells_enabled_from_running, "The page has both times of an event bound to a CPU",
+      .needs = { &feature_two_cpus })
+{
+	struct event *event = event_open(readable(ATTR(meter), meter), SELF, home_cpu(), NULL);
+	struct reading before;
+	struct page_view view;
+
+	work(2);
+	task_pin(task_self(), other_cpu());
+	task_spin(task_self(), 5);
+	before = event_read(event);
+	view = user_page_read(ring_map(event, 0)->page);
+	expect_between(before, view, event_read(event), "on another CPU");
+	expect_spun(view.enabled - view.running, 5, "time enabled but not running");
+}
+
+CHECK(userpage, written_at_reset, "RESET clears the page's count, and advances its lock")
+{
+	struct event *event = OPEN_READABLE(meter);
+	struct page_view old, view;
+	struct reading before;
+	struct ring *ring;
+
+	work(4);
+	ring = ring_map(event, 0);
+	old = user_page_read(ring->page);
+	work(1);
+	before = event_read(event);
+	before.members[0].value = 0;
+	event_reset(event);
+	view = user_page_read(ring->page);
+	expect_between(before, view, event_read(event), "after RESET");
+	expect_at_least(view.lock - old.lock, 2, "advance of the lock");
+}
+
+CHECK(userpage, written_at_sched_in, "The page is current each time that its task gets a CPU",
+      .without = METER_EXACT)
+{
+	struct event *event = OPEN_READABLE(meter);
+	struct ring *ring = ring_map(event, 0);
+
+	for (u64 round = 1; round <= 3; round++) {
+		struct reading before;
+		struct page_view view;
+
+		work(2);
+		before = event_read(event);
+		task_reschedule();
+		view = user_page_read(ring->page);
+		expect_between(before, view, event_read(event), "after a context switch");
+		if (has_count(view))
+			expect_ops(view.count, 2 * round, "count in the page");
+	}
+}
+
+CHECK(userpage, written_at_enable, "ENABLE brings the page up to date", .without = METER_EXACT)
+{
+	struct event *event = OPEN_READABLE(meter);
+	struct ring *ring = ring_map(event, 0);
+	struct reading before;
+	struct page_view view;
+
+	work(3);
+	event_disable(event);
+	before = event_read(event);
+	task_spin(task_self(), 10);
+	event_enable(event);
+	view = user_page_read(ring->page);
+	expect_between(before, view, event_read(event), "after ENABLE");
+}
+
+#define ROUNDS 6
+
+/*
+ * Only the original event has a page, and a swap can leave that event with either task.
+ *
+ *   monitor <-+
+ *      |      |  one CPU, taking turns
+ *    child <--+
+ */
+CHECK(userpage, written_at_a_swap, "After a swap the page has its own task's count and times",
+      .without = METER_SWAP_BLIND)
+{
+	struct tally *tally = tally_open(readable(ATTR(meter), meter), home_cpu());
+	struct task *self_task = task_self(), *child = spawn_clone(self_task);
+	u64 judged = 0;
+
+	for (u64 round = 1; round <= ROUNDS; round++) {
+		struct page_view view;
+		u64 swaps;
+
+		work(1);
+		tally_drain(tally);
+		swaps = tally->swaps;
+		task_work(child, 2);
+		task_wait_asleep(child);
+		tally_drain(tally);
+		view = user_page_read(tally->ring->page);
+		if (tally->swaps == swaps || !tally->at_home || !has_count(view))
+			continue;
+		judged++;
+		expect_task_ops(self_task, view.count, round, "count in the page in round %llu",
+				round);
+		expect_spun(view.enabled, meter->traits & METER_TIME ? round : 0,
+			    "time enabled in it");
+	}
+	observe(judged, "rounds that ended with a swap and the original event at home");
+	expect_ops(event_count(tally->event), 3 * ROUNDS, "total");
+}
