@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * inherit_stat would give each thread's count at its exit, but kernels lose those records and mix
+ * the counts. A plain inherited total is right on all of them.
+ */
+#include "remainder.h"
+
+#include <errno.h>
+#include <perfvet/trouble.h>
+#include <stdlib.h>
+#include <sys/sysinfo.h>
+
+struct total {
+	struct tally *tally;
+	pid_t tid;
+};
+
+static void add_total(struct remainder *remainder, struct tally_place place)
+{
+	const struct event_spec *refused;
+	struct tally *tally = tally_open(remainder->columns, place, &refused);
+
+	if (tally) {
+		remainder->totals = reallocate(remainder->totals, remainder->total_count + 1,
+					       sizeof(*remainder->totals));
+		remainder->totals[remainder->total_count++] =
+			(struct total){ tally, place.is_cgroup ? 0 : place.tid };
+	} else if (!place.is_cgroup && errno != ESRCH) {
+		event_spec_refused(refused, place.tid, errno);
+	} else if (place.is_cgroup && errno != ENODEV && errno != ENOENT) {
+		event_spec_refused(refused, 0, errno);
+	}
+}
+
+static void attach_thread(void *remainder, const struct listed_thread *thread)
+{
+	add_total(remainder, (struct tally_place){ .tid = thread->tid, .inherit = true });
+}
+
+static void detach_all(void *context)
+{
+	struct remainder *remainder = context;
+
+	while (remainder->total_count)
+		tally_close(remainder->totals[--remainder->total_count].tally);
+}
+
+static void attach_cgroup(struct remainder *remainder, const struct target *target)
+{
+	struct tally_place place = { .tid = target->cgroup_fd, .is_cgroup = true };
+
+	for (int cpus = get_nprocs_conf(); place.cpu < cpus; place.cpu++)
+		add_total(remainder, place);
+	if (!remainder->total_count)
+		unavailable(format_text("perf cannot count the cgroup %s", target->cgroup),
+			    "give its folder in the hierarchy that has the perf_event controller");
+}
+
+struct remainder *remainder_open(const struct columns *columns, const struct target *target,
+				 struct process_tree *tree)
+{
+	struct remainder *remainder = allocate(1, sizeof(*remainder));
+
+	remainder->columns = columns;
+	remainder->counted = allocate(columns->count, sizeof(struct cell));
+	remainder->shown = allocate(columns->count, sizeof(struct cell));
+	if (target->cgroup)
+		attach_cgroup(remainder, target);
+	else if (target->command)
+		add_total(remainder, (struct tally_place){ .tid = target->pid,
+							   .inherit = true,
+							   .from_exec = true });
+	else
+		process_tree_attach(tree,
+				    &(struct attacher){ attach_thread, detach_all, remainder });
+	return remainder;
+}
+
+void remainder_thread_ended(struct remainder *remainder, pid_t tid, const struct tally *own)
+{
+	for (size_t i = 0; i < remainder->total_count; i++)
+		if (remainder->totals[i].tid == tid)
+			tally_anchor(remainder->totals[i].tally, own);
+}
+
+void remainder_read_totals(struct remainder *remainder)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < remainder->total_count; i++) {
+		struct total total = remainder->totals[i];
+		bool ended = total.tid && tally_has_ended(total.tally);
+
+		if (!total.tid || tally_has_moved(total.tally))
+			tally_take(total.tally, remainder->counted);
+		if (ended)
+			tally_close(total.tally);
+		else
+			remainder->totals[kept++] = total;
+	}
+	remainder->total_count = kept;
+}
+
+void remainder_subtract(struct remainder *remainder, const struct cell *row)
+{
+	for (size_t i = 0; i < remainder->columns->count; i++) {
+		remainder->shown[i].value += row[i].value;
+		remainder->shown[i].scaled |= row[i].scaled;
+	}
+}
+
+bool remainder_take(struct remainder *remainder, struct cell *row)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < remainder->columns->count; i++) {
+		struct cell *counted = &remainder->counted[i], *shown = &remainder->shown[i];
+
+		row[i] = (struct cell){ .scaled = counted->scaled || shown->scaled };
+		if (counted->value > shown->value)
+			row[i].value = counted->value - shown->value;
+		row[i].unknown = counted->unknown && !row[i].value;
+		counted->unknown = false;
+		shown->value += row[i].value;
+		any |= row[i].value != 0;
+	}
+	return any;
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The true total, from inherited or cgroup events, less what the threads' rows have shown. */
+#ifndef PERFVET_REMAINDER_H
+#define PERFVET_REMAINDER_H
+
+#include "tally.h"
+
+#include <perfvet/target.h>
+#include <perfvet/thread_list.h>
+
+struct remainder {
+	const struct columns *columns;
+	struct total *totals;
+	size_t total_count;
+	struct cell *counted; /* by the totals, since the start */
+	struct cell *shown;   /* in rows, since the start */
+};
+
+struct remainder *remainder_open(const struct columns *columns, const struct target *target,
+				 struct process_tree *tree);
+/* A thread is gone: its total can be closed as soon as its offspring are gone too. */
+void remainder_thread_ended(struct remainder *remainder, pid_t tid, const struct tally *own);
+void remainder_read_totals(struct remainder *remainder);
+void remainder_subtract(struct remainder *remainder, const struct cell *row);
+/* Fills in the remainder row. False if there is nothing in it. */
+bool remainder_take(struct remainder *remainder, struct cell *row);
+
+#endif

@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "roster.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <perfvet/clock.h>
+#include <perfvet/safe_text.h>
+#include <perfvet/trouble.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* Kept free for reading /proc and a cgroup's folders. */
+#define SPARE_DESCRIPTORS 24
+
+struct watched {
+	struct listed_thread id;
+	char name[THREAD_NAME_SIZE];
+	struct tally *tally; /* NULL if the kernel refused, or once the thread has ended */
+	u64 found_at;
+	u64 name_due; /* 0 once the thread has had a row */
+	bool ran;     /* in the last interval that it has a row for */
+	bool suspect; /* the tid is listed, but may be a zombie's or a new thread's */
+	struct cell cells[];
+};
+
+static bool has_spare_descriptors(const struct roster *roster)
+{
+	int lowest_free = fcntl(roster->target->signal_fd, F_DUPFD_CLOEXEC, 0);
+	struct rlimit files;
+
+	if (lowest_free < 0)
+		return false;
+	close(lowest_free);
+	MUST(getrlimit(RLIMIT_NOFILE, &files));
+	return lowest_free + roster->columns->count + SPARE_DESCRIPTORS < files.rlim_cur;
+}
+
+static void report_refusal(struct roster *roster, const struct event_spec *spec, pid_t tid,
+			   int error)
+{
+	if (!roster->started && !roster->alive_count)
+		event_spec_refused(spec, tid, error);
+	if (!roster->told_refusal)
+		notice("thread %d, and any more like it, %s: %s", tid,
+		       roster->remainder ? "can show only in the remainder" : "is left out",
+		       strerror(error));
+	roster->told_refusal = true;
+}
+
+/* NULL if the thread has exited. */
+static struct watched *start_watching(struct roster *roster, struct listed_thread id)
+{
+	struct tally_place place = { .tid = id.tid,
+				     .from_exec = roster->target->command && !roster->started };
+	const struct event_spec *refused = roster->columns->specs;
+	struct watched *thread;
+	struct tally *tally = NULL;
+
+	id.pid = id.pid ?: thread_process(id.tid);
+	if (!id.pid)
+		return NULL;
+	if (has_spare_descriptors(roster))
+		tally = tally_open(roster->columns, place, &refused);
+	else
+		errno = EMFILE;
+	if (!tally && errno == ESRCH)
+		return NULL;
+	if (!tally)
+		report_refusal(roster, refused, id.tid, errno);
+
+	thread = allocate(1, sizeof(*thread) + roster->columns->count * sizeof(struct cell));
+	thread->id = id;
+	thread->tally = tally;
+	thread->ran = true;
+	thread->found_at = clock_now();
+	if (roster->started || place.from_exec)
+		thread->name_due = thread->found_at;
+	thread_read_name(id.pid, id.tid, thread->name);
+	return thread;
+}
+
+static void stop_watching(struct roster *roster, struct watched *thread)
+{
+	if (!thread->tally) {
+		free(thread);
+		return;
+	}
+	tally_take(thread->tally, thread->cells);
+	if (roster->remainder)
+		remainder_thread_ended(roster->remainder, thread->id.tid, thread->tally);
+	tally_close(thread->tally);
+	thread->tally = NULL;
+	roster->ended = reallocate(roster->ended, roster->ended_count + 1, sizeof(void *));
+	roster->ended[roster->ended_count++] = thread;
+}
+
+/* `listed` is NULL if the listing lacks the thread. */
+static bool is_still_there(const struct roster *roster, struct watched *thread,
+			   const struct listed_thread *listed)
+{
+	bool suspect = thread->suspect;
+
+	/* A listing of /proc can skip a thread while others exit. */
+	if (!listed)
+		return !roster->target->cgroup && thread_exists(thread->id.pid, thread->id.tid);
+	suspect |= listed->inode != thread->id.inode;
+	thread->id.inode = listed->inode;
+	thread->suspect = false;
+	return !suspect || !thread->tally || !tally_has_ended(thread->tally);
+}
+
+void roster_update(struct roster *roster, const struct thread_list *list)
+{
+	struct watched **old = roster->alive;
+	size_t old_count = roster->alive_count, from_old = 0, from_list = 0;
+
+	roster->alive = allocate(old_count + list->count, sizeof(void *));
+	roster->alive_count = 0;
+	while (from_old < old_count || from_list < list->count) {
+		struct watched *thread = from_old < old_count ? old[from_old] : NULL;
+		const struct listed_thread *listed =
+			from_list < list->count ? &list->threads[from_list] : NULL;
+
+		if (thread && listed && thread->id.tid < listed->tid)
+			listed = NULL;
+		else if (thread && listed && thread->id.tid > listed->tid)
+			thread = NULL;
+		from_old += thread != NULL;
+		from_list += listed != NULL;
+
+		if (thread && !is_still_there(roster, thread, listed)) {
+			stop_watching(roster, thread);
+			thread = NULL;
+		}
+		if (!thread && listed)
+			thread = start_watching(roster, *listed);
+		if (thread)
+			roster->alive[roster->alive_count++] = thread;
+	}
+	free(old);
+	roster->started = true;
+}
+
+void roster_refresh_young_names(struct roster *roster)
+{
+	u64 now = clock_now();
+
+	for (size_t i = 0; i < roster->alive_count; i++) {
+		struct watched *thread = roster->alive[i];
+
+		if (!thread->name_due || now < thread->name_due)
+			continue;
+		thread_read_name(thread->id.pid, thread->id.tid, thread->name);
+		thread->name_due = now + 2 * (now - thread->found_at);
+	}
+}
+
+static void write_row(struct roster *roster, struct watched *thread, struct rows *rows)
+{
+	rows_write(rows, thread->name, thread->id.pid, thread->id.tid, thread->cells);
+	if (roster->remainder)
+		remainder_subtract(roster->remainder, thread->cells);
+	memset(thread->cells, 0, roster->columns->count * sizeof(struct cell));
+}
+
+static void read_thread(struct watched *thread)
+{
+	bool ran = tally_has_moved(thread->tally);
+
+	if (ran)
+		tally_take(thread->tally, thread->cells);
+	if (ran || thread->name_due)
+		thread_read_name(thread->id.pid, thread->id.tid, thread->name);
+	/* Only a leader stays listed after its end: as a zombie, or when a sibling execs. */
+	thread->suspect |= thread->ran && !ran && thread->id.tid == thread->id.pid;
+	thread->ran = ran;
+	thread->name_due = 0;
+}
+
+void roster_write_rows(struct roster *roster, struct rows *rows)
+{
+	for (size_t i = 0; i < roster->alive_count; i++) {
+		if (!roster->alive[i]->tally)
+			continue;
+		read_thread(roster->alive[i]);
+		write_row(roster, roster->alive[i], rows);
+	}
+	for (size_t i = 0; i < roster->ended_count; i++) {
+		write_row(roster, roster->ended[i], rows);
+		free(roster->ended[i]);
+	}
+	roster->ended_count = 0;
+}

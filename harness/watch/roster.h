@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The threads being watched, each with counters of its own. */
+#ifndef PERFVET_ROSTER_H
+#define PERFVET_ROSTER_H
+
+#include "remainder.h"
+#include "rows.h"
+
+struct roster {
+	const struct columns *columns;
+	const struct target *target;
+	struct remainder *remainder; /* may be NULL */
+	struct watched **alive;	     /* sorted by tid */
+	size_t alive_count;
+	struct watched **ended; /* closed, but still owed their last row */
+	size_t ended_count;
+	bool started; /* past the first listing */
+	bool told_refusal;
+};
+
+/* Opens counters on new threads, and closes those of threads that are gone. */
+void roster_update(struct roster *roster, const struct thread_list *list);
+/* A new thread soon execs or names itself, and may be gone before its first row. */
+void roster_refresh_young_names(struct roster *roster);
+void roster_write_rows(struct roster *roster, struct rows *rows);
+
+#endif

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * New threads are found in /proc. FORK records would be prompter, but they take an event for each
+ * thread and CPU, and tell nothing of a thread that joins a cgroup.
+ */
+#include "roster.h"
+
+#include <fcntl.h>
+#include <perfvet/clock.h>
+#include <perfvet/output_file.h>
+#include <perfvet/safe_text.h>
+#include <perfvet/trouble.h>
+#include <perfvet/watch.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+/* New threads come in bursts: look again soon after a change, and less often when all is calm. */
+#define SHORTEST_TICK MILLISECOND
+#define LONGEST_TICK (10 * MILLISECOND)
+/* Listing threads takes at most this fraction of one CPU. */
+#define LISTING_SHARE 20
+
+struct watch {
+	struct target *target;
+	struct process_tree tree;
+	struct thread_list list;
+	struct roster roster;
+	struct rows rows;
+	u64 started;
+	u64 listed_at, listing_cost;
+	int loadavg_fd;
+	long newest_pid;
+	unsigned int listings_owed;
+	bool cgroup_was_used;
+};
+
+static void update_threads(struct watch *watch)
+{
+	u64 before = clock_read(CLOCK_THREAD_CPUTIME_ID);
+
+	if (watch->target->cgroup)
+		thread_list_of_cgroup(&watch->list, watch->target->cgroup);
+	else
+		thread_list_of_tree(&watch->list, &watch->tree);
+	watch->listing_cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - before;
+	watch->listed_at = clock_now();
+	watch->cgroup_was_used |= watch->list.count != 0;
+	roster_update(&watch->roster, &watch->list);
+}
+
+/* /proc/loadavg ends with the pid that was handed out last. */
+static bool any_task_was_born(struct watch *watch)
+{
+	char text[128] = "", *last;
+	long before = watch->newest_pid;
+
+	if (pread(watch->loadavg_fd, text, sizeof(text) - 1, 0) <= 0)
+		return true;
+	last = strrchr(text, ' ');
+	watch->newest_pid = last ? atol(last) : 0;
+	return watch->newest_pid != before;
+}
+
+/* Whether the set of threads may be changing. */
+static bool look_for_threads(struct watch *watch)
+{
+	size_t before = watch->list.count;
+	u64 since = clock_now() - watch->listed_at;
+
+	/* Twice: a pid is handed out a moment before its thread shows. */
+	if (any_task_was_born(watch))
+		watch->listings_owed = 2;
+	if ((watch->listings_owed || watch->target->cgroup || since > SECOND) &&
+	    since > watch->listing_cost * LISTING_SHARE) {
+		watch->listings_owed -= watch->listings_owed != 0;
+		update_threads(watch);
+	}
+	roster_refresh_young_names(&watch->roster);
+	return watch->list.count > before;
+}
+
+/*
+ * Threads go on working while they are read. Reading the totals first keeps that work out of the
+ * remainder; it shows in the next interval. At the end there is none, so the totals come last.
+ */
+static void report(struct watch *watch, bool last)
+{
+	struct remainder *remainder = watch->roster.remainder;
+	struct cell cells[watch->roster.columns->count];
+
+	rows_start_interval(&watch->rows, clock_now() - watch->started);
+	if (!last)
+		update_threads(watch);
+	if (remainder && !last)
+		remainder_read_totals(remainder);
+	roster_write_rows(&watch->roster, &watch->rows);
+	if (remainder && last)
+		remainder_read_totals(remainder);
+	if (remainder && remainder_take(remainder, cells)) {
+		rows_write(&watch->rows, "(remainder)", 0, 0, cells);
+		watch->cgroup_was_used = true;
+	}
+	rows_flush(&watch->rows);
+}
+
+static bool cgroup_is_over(const struct watch *watch)
+{
+	return watch->target->cgroup && !watch->list.count &&
+	       (watch->cgroup_was_used || access(watch->target->cgroup, F_OK));
+}
+
+static void follow(struct watch *watch, u64 interval)
+{
+	u64 due = watch->started + interval, tick = SHORTEST_TICK, now = watch->started;
+
+	while (!cgroup_is_over(watch) &&
+	       target_wait(watch->target, NULL, 0, due > now ? MIN(tick, due - now) : 0)) {
+		now = clock_now();
+		if (now >= due) {
+			report(watch, false);
+			due += ((now - due) / interval + 1) * interval;
+		} else {
+			tick = look_for_threads(watch) ? SHORTEST_TICK :
+							 MIN(2 * tick, LONGEST_TICK);
+		}
+		now = clock_now();
+	}
+	report(watch, true);
+}
+
+static void attach(struct watch *watch, const struct watch_options *options)
+{
+	struct target *target = watch->target;
+
+	/* Totals first, so that no thread's row holds work that they lack. */
+	if (!options->no_remainder)
+		watch->roster.remainder =
+			remainder_open(watch->roster.columns, target, &watch->tree);
+	update_threads(watch);
+	if (target->cgroup && !watch->list.count)
+		notice("%s is empty: waiting for its first task", target->cgroup);
+	if (!target->cgroup && !watch->roster.alive_count)
+		broken("process %d has exited", target->pid);
+	if (target->command)
+		watch->tree.adopts = !prctl(PR_SET_CHILD_SUBREAPER, 1);
+	/* The first listing asks every process for its parent, and says nothing of later ones. */
+	watch->listing_cost = 0;
+}
+
+void watch_target(struct target *target, const struct watch_options *options)
+{
+	struct columns columns = columns_choose(options->events);
+	struct watch watch = { .target = target, .roster = { &columns, target } };
+
+	if (options->csv && strcmp(options->csv, "-") != 0)
+		output_file_verify(options->csv);
+	target_prepare(target);
+	watch.tree.root = target->pid;
+	watch.loadavg_fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
+	attach(&watch, options);
+	watch.started = clock_now();
+	target_launch(target);
+	watch.rows = rows_open(&columns, options->csv);
+	follow(&watch, options->interval);
+}
