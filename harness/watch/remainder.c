@@ -11,20 +11,20 @@
 #include <sys/sysinfo.h>
 
 struct total {
-	struct tally *tally;
+	struct gauge *gauge;
 	pid_t tid;
 };
 
-static void add_total(struct remainder *remainder, struct tally_place place)
+static void add_total(struct remainder *remainder, struct gauge_place place)
 {
 	const struct event_spec *refused;
-	struct tally *tally = tally_open(remainder->columns, place, &refused);
+	struct gauge *gauge = gauge_open(remainder->columns, place, &refused);
 
-	if (tally) {
+	if (gauge) {
 		remainder->totals = reallocate(remainder->totals, remainder->total_count + 1,
 					       sizeof(*remainder->totals));
 		remainder->totals[remainder->total_count++] =
-			(struct total){ tally, place.is_cgroup ? 0 : place.tid };
+			(struct total){ gauge, place.is_cgroup ? 0 : place.tid };
 	} else if (!place.is_cgroup && errno != ESRCH) {
 		event_spec_refused(refused, place.tid, errno);
 	} else if (place.is_cgroup && errno != ENODEV && errno != ENOENT) {
@@ -34,7 +34,7 @@ static void add_total(struct remainder *remainder, struct tally_place place)
 
 static void attach_thread(void *remainder, const struct listed_thread *thread)
 {
-	add_total(remainder, (struct tally_place){ .tid = thread->tid, .inherit = true });
+	add_total(remainder, (struct gauge_place){ .tid = thread->tid, .inherit = true });
 }
 
 static void detach_all(void *context)
@@ -42,12 +42,12 @@ static void detach_all(void *context)
 	struct remainder *remainder = context;
 
 	while (remainder->total_count)
-		tally_close(remainder->totals[--remainder->total_count].tally);
+		gauge_close(remainder->totals[--remainder->total_count].gauge);
 }
 
 static void attach_cgroup(struct remainder *remainder, const struct target *target)
 {
-	struct tally_place place = { .tid = target->cgroup_fd, .is_cgroup = true };
+	struct gauge_place place = { .tid = target->cgroup_fd, .is_cgroup = true };
 
 	for (int cpus = get_nprocs_conf(); place.cpu < cpus; place.cpu++)
 		add_total(remainder, place);
@@ -67,7 +67,7 @@ struct remainder *remainder_open(const struct columns *columns, const struct tar
 	if (target->cgroup)
 		attach_cgroup(remainder, target);
 	else if (target->command)
-		add_total(remainder, (struct tally_place){ .tid = target->pid,
+		add_total(remainder, (struct gauge_place){ .tid = target->pid,
 							   .inherit = true,
 							   .from_exec = true });
 	else
@@ -76,11 +76,11 @@ struct remainder *remainder_open(const struct columns *columns, const struct tar
 	return remainder;
 }
 
-void remainder_thread_ended(struct remainder *remainder, pid_t tid, const struct tally *own)
+void remainder_thread_ended(struct remainder *remainder, pid_t tid, const struct gauge *own)
 {
 	for (size_t i = 0; i < remainder->total_count; i++)
 		if (remainder->totals[i].tid == tid)
-			tally_anchor(remainder->totals[i].tally, own);
+			gauge_anchor(remainder->totals[i].gauge, own);
 }
 
 void remainder_read_totals(struct remainder *remainder)
@@ -89,12 +89,12 @@ void remainder_read_totals(struct remainder *remainder)
 
 	for (size_t i = 0; i < remainder->total_count; i++) {
 		struct total total = remainder->totals[i];
-		bool ended = total.tid && tally_has_ended(total.tally);
+		bool ended = total.tid && gauge_has_ended(total.gauge);
 
-		if (!total.tid || tally_has_moved(total.tally))
-			tally_take(total.tally, remainder->counted);
+		if (!total.tid || gauge_has_moved(total.gauge))
+			gauge_take(total.gauge, remainder->counted);
 		if (ended)
-			tally_close(total.tally);
+			gauge_close(total.gauge);
 		else
 			remainder->totals[kept++] = total;
 	}

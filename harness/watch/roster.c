@@ -17,7 +17,7 @@
 struct watched {
 	struct listed_thread id;
 	char name[THREAD_NAME_SIZE];
-	struct tally *tally; /* NULL if the kernel refused, or once the thread has ended */
+	struct gauge *gauge; /* NULL if the kernel refused, or once the thread has ended */
 	u64 found_at;
 	u64 name_due; /* 0 once the thread has had a row */
 	bool ran;     /* in the last interval that it has a row for */
@@ -52,27 +52,27 @@ static void report_refusal(struct roster *roster, const struct event_spec *spec,
 /* NULL if the thread has exited. */
 static struct watched *start_watching(struct roster *roster, struct listed_thread id)
 {
-	struct tally_place place = { .tid = id.tid,
+	struct gauge_place place = { .tid = id.tid,
 				     .from_exec = roster->target->command && !roster->started };
 	const struct event_spec *refused = roster->columns->specs;
 	struct watched *thread;
-	struct tally *tally = NULL;
+	struct gauge *gauge = NULL;
 
 	id.pid = id.pid ?: thread_process(id.tid);
 	if (!id.pid)
 		return NULL;
 	if (has_spare_descriptors(roster))
-		tally = tally_open(roster->columns, place, &refused);
+		gauge = gauge_open(roster->columns, place, &refused);
 	else
 		errno = EMFILE;
-	if (!tally && errno == ESRCH)
+	if (!gauge && errno == ESRCH)
 		return NULL;
-	if (!tally)
+	if (!gauge)
 		report_refusal(roster, refused, id.tid, errno);
 
 	thread = allocate(1, sizeof(*thread) + roster->columns->count * sizeof(struct cell));
 	thread->id = id;
-	thread->tally = tally;
+	thread->gauge = gauge;
 	thread->ran = true;
 	thread->found_at = clock_now();
 	if (roster->started || place.from_exec)
@@ -83,15 +83,15 @@ static struct watched *start_watching(struct roster *roster, struct listed_threa
 
 static void stop_watching(struct roster *roster, struct watched *thread)
 {
-	if (!thread->tally) {
+	if (!thread->gauge) {
 		free(thread);
 		return;
 	}
-	tally_take(thread->tally, thread->cells);
+	gauge_take(thread->gauge, thread->cells);
 	if (roster->remainder)
-		remainder_thread_ended(roster->remainder, thread->id.tid, thread->tally);
-	tally_close(thread->tally);
-	thread->tally = NULL;
+		remainder_thread_ended(roster->remainder, thread->id.tid, thread->gauge);
+	gauge_close(thread->gauge);
+	thread->gauge = NULL;
 	roster->ended = reallocate(roster->ended, roster->ended_count + 1, sizeof(void *));
 	roster->ended[roster->ended_count++] = thread;
 }
@@ -108,7 +108,7 @@ static bool is_still_there(const struct roster *roster, struct watched *thread,
 	suspect |= listed->inode != thread->id.inode;
 	thread->id.inode = listed->inode;
 	thread->suspect = false;
-	return !suspect || !thread->tally || !tally_has_ended(thread->tally);
+	return !suspect || !thread->gauge || !gauge_has_ended(thread->gauge);
 }
 
 void roster_update(struct roster *roster, const struct thread_list *list)
@@ -167,10 +167,10 @@ static void write_row(struct roster *roster, struct watched *thread, struct rows
 
 static void read_thread(struct watched *thread)
 {
-	bool ran = tally_has_moved(thread->tally);
+	bool ran = gauge_has_moved(thread->gauge);
 
 	if (ran)
-		tally_take(thread->tally, thread->cells);
+		gauge_take(thread->gauge, thread->cells);
 	if (ran || thread->name_due)
 		thread_read_name(thread->id.pid, thread->id.tid, thread->name);
 	/* Only a leader stays listed after its end: as a zombie, or when a sibling execs. */
@@ -182,7 +182,7 @@ static void read_thread(struct watched *thread)
 void roster_write_rows(struct roster *roster, struct rows *rows)
 {
 	for (size_t i = 0; i < roster->alive_count; i++) {
-		if (!roster->alive[i]->tally)
+		if (!roster->alive[i]->gauge)
 			continue;
 		read_thread(roster->alive[i]);
 		write_row(roster, roster->alive[i], rows);

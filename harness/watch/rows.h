@@ -3,7 +3,7 @@
 #ifndef PERFVET_ROWS_H
 #define PERFVET_ROWS_H
 
-#include "tally.h"
+#include "gauge.h"
 
 #include <stdio.h>
 

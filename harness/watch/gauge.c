@@ -3,7 +3,7 @@
  * The events are never grouped. Adding a sibling to an inherited group while its task forks has
  * corrupted kernels, members of another PMU start late, and a large group never fits the PMU.
  */
-#include "tally.h"
+#include "gauge.h"
 
 #include <errno.h>
 #include <perfvet/ring.h>
@@ -22,18 +22,18 @@ struct counter {
 	struct totals taken;
 };
 
-struct tally {
+struct gauge {
 	const struct columns *columns;
-	struct tally_place place;
+	struct gauge_place place;
 	struct counter *first; /* that has events */
-	struct totals peeked;  /* what tally_has_moved() read from it */
+	struct totals peeked;  /* what gauge_has_moved() read from it */
 	bool has_peeked;
 	struct ring *anchor;
 	struct counter counters[];
 };
 
 static bool open_counter(struct counter *counter, const struct event_spec *spec,
-			 struct tally_place place)
+			 struct gauge_place place)
 {
 	for (size_t i = 0; i < spec->part_count; i++) {
 		struct perf_event_attr attr = spec->parts[i];
@@ -54,40 +54,40 @@ static bool open_counter(struct counter *counter, const struct event_spec *spec,
 	return true;
 }
 
-struct tally *tally_open(const struct columns *columns, struct tally_place place,
+struct gauge *gauge_open(const struct columns *columns, struct gauge_place place,
 			 const struct event_spec **refused)
 {
-	struct tally *tally = allocate(1, sizeof(*tally) + columns->count * sizeof(struct counter));
+	struct gauge *gauge = allocate(1, sizeof(*gauge) + columns->count * sizeof(struct counter));
 	int error = ENOENT;
 
-	tally->columns = columns;
-	tally->place = place;
+	gauge->columns = columns;
+	gauge->place = place;
 	for (size_t i = 0; i < columns->count; i++) {
 		if (columns->specs[i].part_count)
 			*refused = &columns->specs[i];
-		if (!open_counter(&tally->counters[i], &columns->specs[i], place)) {
+		if (!open_counter(&gauge->counters[i], &columns->specs[i], place)) {
 			error = errno;
-			tally->first = NULL;
+			gauge->first = NULL;
 			break;
 		}
-		if (!tally->first && tally->counters[i].part_count)
-			tally->first = &tally->counters[i];
+		if (!gauge->first && gauge->counters[i].part_count)
+			gauge->first = &gauge->counters[i];
 	}
-	if (tally->first)
-		return tally;
-	tally_close(tally);
+	if (gauge->first)
+		return gauge;
+	gauge_close(gauge);
 	errno = error;
 	return NULL;
 }
 
-void tally_close(struct tally *tally)
+void gauge_close(struct gauge *gauge)
 {
-	for (size_t i = 0; i < tally->columns->count; i++)
-		for (size_t part = 0; part < tally->counters[i].part_count; part++)
-			event_close(tally->counters[i].parts[part]);
-	if (tally->anchor)
-		ring_unmap(tally->anchor);
-	free(tally);
+	for (size_t i = 0; i < gauge->columns->count; i++)
+		for (size_t part = 0; part < gauge->counters[i].part_count; part++)
+			event_close(gauge->counters[i].parts[part]);
+	if (gauge->anchor)
+		ring_unmap(gauge->anchor);
+	free(gauge);
 }
 
 /* On a hybrid CPU all parts are enabled together, and each runs on its own kind of core. */
@@ -106,14 +106,14 @@ static struct totals read_counter(const struct counter *counter)
 }
 
 /* The time that an event is enabled advances only while its tasks are on a CPU. */
-bool tally_has_moved(struct tally *tally)
+bool gauge_has_moved(struct gauge *gauge)
 {
-	const struct totals *taken = &tally->first->taken;
+	const struct totals *taken = &gauge->first->taken;
 
-	tally->peeked = read_counter(tally->first);
-	tally->has_peeked =
-		tally->peeked.enabled != taken->enabled || tally->peeked.value != taken->value;
-	return tally->has_peeked;
+	gauge->peeked = read_counter(gauge->first);
+	gauge->has_peeked =
+		gauge->peeked.enabled != taken->enabled || gauge->peeked.value != taken->value;
+	return gauge->has_peeked;
 }
 
 static u64 growth(u64 now, u64 before)
@@ -138,20 +138,20 @@ static bool add_growth(struct cell *cell, struct totals now, struct totals befor
 	return running;
 }
 
-void tally_take(struct tally *tally, struct cell *cells)
+void gauge_take(struct gauge *gauge, struct cell *cells)
 {
-	bool is_total = tally->place.inherit || tally->place.is_cgroup;
+	bool is_total = gauge->place.inherit || gauge->place.is_cgroup;
 
-	for (size_t i = 0; i < tally->columns->count; i++) {
-		struct counter *counter = &tally->counters[i];
+	for (size_t i = 0; i < gauge->columns->count; i++) {
+		struct counter *counter = &gauge->counters[i];
 		struct totals now;
 
 		if (!counter->part_count)
 			continue;
-		now = counter == tally->first && tally->has_peeked ? tally->peeked :
+		now = counter == gauge->first && gauge->has_peeked ? gauge->peeked :
 								     read_counter(counter);
 		if (!add_growth(&cells[i], now, counter->taken,
-				event_spec_is_hardware(&tally->columns->specs[i]))) {
+				event_spec_is_hardware(&gauge->columns->specs[i]))) {
 			cells[i].unknown = true;
 			/* A total must not skip time: the next estimate covers this, too. */
 			if (is_total)
@@ -159,17 +159,17 @@ void tally_take(struct tally *tally, struct cell *cells)
 		}
 		counter->taken = now;
 	}
-	tally->has_peeked = false;
+	gauge->has_peeked = false;
 }
 
 /* Without a buffer, poll() reports POLLHUP for any event. */
-static struct ring *map_user_page(const struct tally *tally)
+static struct ring *map_user_page(const struct gauge *gauge)
 {
-	return ring_try_map(tally->first->parts[0], 0, PROT_READ);
+	return ring_try_map(gauge->first->parts[0], 0, PROT_READ);
 }
 
 /* An inherited event on all CPUs cannot be mapped, but it can borrow another's mapping. */
-void tally_anchor(struct tally *inherited, const struct tally *own)
+void gauge_anchor(struct gauge *inherited, const struct gauge *own)
 {
 	struct ring *ring = inherited->anchor ? NULL : map_user_page(own);
 
@@ -182,15 +182,15 @@ void tally_anchor(struct tally *inherited, const struct tally *own)
 		inherited->anchor = ring;
 }
 
-bool tally_has_ended(const struct tally *tally)
+bool gauge_has_ended(const struct gauge *gauge)
 {
-	struct pollfd event = { tally->first->parts[0]->fd };
-	struct ring *ring = tally->place.inherit ? tally->anchor : map_user_page(tally);
+	struct pollfd event = { gauge->first->parts[0]->fd };
+	struct ring *ring = gauge->place.inherit ? gauge->anchor : map_user_page(gauge);
 
 	if (!ring)
 		return false;
 	poll(&event, 1, 0);
-	if (ring != tally->anchor)
+	if (ring != gauge->anchor)
 		ring_unmap(ring);
 	return event.revents & POLLHUP;
 }

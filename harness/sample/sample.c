@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "audit.h"
+#include "record_text.h"
+#include "sampler.h"
+#include "stacks.h"
+
+#include <perfvet/clock.h>
+#include <perfvet/command.h>
+#include <perfvet/output_file.h>
+#include <perfvet/safe_text.h>
+#include <perfvet/sysfile.h>
+#include <perfvet/trouble.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Soon enough to open most files while the process that mapped them lives. */
+#define DRAIN_INTERVAL (50 * MILLISECOND)
+
+struct session {
+	const struct sample_options *options;
+	struct sampler sampler;
+	struct processes processes;
+	struct stacks stacks;
+	struct audit audit;
+	struct output_file output;
+	s64 clock_offset;
+	u64 samples, throttles, broken_invariants;
+	u64 lost_in_buffers, lost_in_pmu;
+};
+
+static s64 time_namespace_offset(void)
+{
+	char *text = sysfile_read("/proc/self/timens_offsets"), *rest;
+	s64 offset = 0;
+
+	if (text && !strncmp(text, "monotonic", strlen("monotonic"))) {
+		offset = strtoll(text + strlen("monotonic"), &rest, 10) * (s64)SECOND;
+		offset += strtoll(rest, NULL, 10);
+	}
+	free(text);
+	return offset;
+}
+
+/* Records carry the host's time, whatever the time namespace. */
+static u64 host_time(const struct session *session)
+{
+	return clock_read(CLOCK_MONOTONIC_RAW) - session->clock_offset;
+}
+
+static void print_flag(void *context, const char *invariant, const char *detail)
+{
+	struct session *session = context;
+
+	fprintf(session->output.stream, "BROKEN %s: %s\n", invariant, detail);
+	session->broken_invariants++;
+}
+
+static void consume(void *context, const struct record *record, struct record_source source)
+{
+	struct session *session = context;
+
+	session->samples += record->type == PERF_RECORD_SAMPLE;
+	session->throttles += record->type == PERF_RECORD_THROTTLE;
+	if (record->type == PERF_RECORD_LOST)
+		session->lost_in_buffers += record->lost;
+	else if (record->type == PERF_RECORD_LOST_SAMPLES)
+		session->lost_in_pmu += record->lost;
+
+	if (session->options->records) {
+		record_write_line(record, &session->processes, session->output.stream);
+		session->audit.incomplete |= session->sampler.buffers.filled;
+		audit_record(&session->audit, record, source,
+			     sampler_cpu_of(&session->sampler, record->origin.id),
+			     host_time(session));
+	} else if (record->type == PERF_RECORD_SAMPLE) {
+		stacks_add(&session->stacks, &session->processes, record,
+			   record->sample.period ?: 1);
+	}
+	processes_apply(&session->processes, record);
+}
+
+/* Nothing after a malformed record can be trusted, so the stream ends there. */
+static struct session *audited;
+
+static NORETURN void end_audit(enum trouble kind, const char *message, const char *remedy)
+{
+	trouble_set_handler(NULL);
+	if (kind != TROUBLE_GARBLED)
+		unavailable(message, remedy);
+	print_flag(audited, "format", message);
+	if (audited->options->output)
+		output_file_commit(&audited->output);
+	notice("%s", message);
+	exit(EXIT_WRONG_VALUE);
+}
+
+static void attach_to_running(struct session *session, pid_t pid)
+{
+	struct process_tree tree = { .root = pid };
+	struct thread_list list = {};
+
+	session->audit.incomplete = !sampler_attach_tree(&session->sampler, &tree);
+	if (!session->sampler.event_count)
+		broken("process %d has exited", pid);
+	thread_list_of_tree(&list, &tree);
+	for (size_t i = 0; i < list.count; i++)
+		processes_add_running(&session->processes, list.threads[i].pid,
+				      list.threads[i].tid);
+	session->audit.attached = host_time(session);
+	free(list.threads);
+	free(tree.processes);
+}
+
+static void attach(struct session *session, const struct target *target)
+{
+	session->clock_offset = time_namespace_offset();
+	session->audit = (struct audit){ .attr = session->sampler.spec.parts,
+					 .processes = &session->processes,
+					 .opened = host_time(session),
+					 .flag = print_flag,
+					 .context = session };
+	if (!target->command) {
+		attach_to_running(session, target->pid);
+		return;
+	}
+	sampler_attach_command(&session->sampler, target->pid);
+	processes_add_running(&session->processes, target->pid, target->pid);
+}
+
+static void summarise(const struct session *session)
+{
+	const struct sampler *sampler = &session->sampler;
+	u64 lost = session->lost_in_buffers;
+	bool exact = sampler_count_lost(sampler, &lost) || !sampler->buffers.filled;
+
+	notice("%llu samples of %s, %s%llu lost", session->samples, sampler->spec.name,
+	       exact ? "" : "at least ", lost + session->lost_in_pmu);
+	if (session->throttles)
+		notice("the kernel throttled sampling %llu times; lower the rate",
+		       session->throttles);
+	if (session->options->records)
+		notice("%llu records, %llu broken invariants%s", sampler->buffers.taken,
+		       session->broken_invariants,
+		       session->audit.incomplete ?
+			       "; records may be missing, so task and ip were not checked to the end" :
+			       "");
+	else if (sampler->spec.parts->sample_type & PERF_SAMPLE_PERIOD)
+		notice("the period varies, so stacks are weighted by events, not by samples");
+}
+
+static void follow(struct session *session, struct target *target)
+{
+	struct buffers *buffers = &session->sampler.buffers;
+
+	while (target_wait(target, buffers->polls, buffers->count, DRAIN_INTERVAL)) {
+		buffers_drain(buffers, false, consume, session);
+		if (session->options->records && fflush(session->output.stream))
+			break;
+	}
+	sampler_stop(&session->sampler);
+	buffers_drain(buffers, true, consume, session);
+}
+
+static void open_output(struct session *session)
+{
+	const char *path = session->options->output;
+
+	session->output = path ? output_file_open(path) : (struct output_file){ stdout };
+}
+
+u64 sample_target(struct target *target, const struct sample_options *options)
+{
+	struct session session = { .options = options, .stacks.per_thread = options->per_thread };
+
+	if (options->output)
+		output_file_verify(options->output);
+	target_prepare(target);
+	sampler_prepare(&session.sampler, options);
+	attach(&session, target);
+	target_launch(target);
+	if (options->records) {
+		open_output(&session);
+		audited = &session;
+		trouble_set_handler(end_audit);
+	}
+	follow(&session, target);
+	trouble_set_handler(NULL);
+	audited = NULL;
+	if (!options->records) {
+		open_output(&session);
+		stacks_write(&session.stacks, session.output.stream);
+	}
+	if (options->output)
+		output_file_commit(&session.output);
+	else if (fflush(stdout) || ferror(stdout))
+		broken("cannot write to standard output: %m");
+	summarise(&session);
+	return session.broken_invariants;
+}

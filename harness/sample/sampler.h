@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The sampling events: one for each CPU and each thread that was there at the start. */
+#ifndef PERFVET_SAMPLER_H
+#define PERFVET_SAMPLER_H
+
+#include "buffers.h"
+
+#include <perfvet/event_spec.h>
+#include <perfvet/sample.h>
+#include <perfvet/thread_list.h>
+
+struct sampler {
+	struct event_spec spec; /* with whole attrs */
+	struct buffers buffers;
+	struct sampling_event *events; /* sorted by id */
+	size_t event_count;
+};
+
+/* Gives up if the event cannot be sampled here. Opens the buffers, but no event yet. */
+void sampler_prepare(struct sampler *sampler, const struct sample_options *options);
+/* Sampling starts at the command's exec. */
+void sampler_attach_command(struct sampler *sampler, pid_t pid);
+/* As process_tree_attach(). */
+bool sampler_attach_tree(struct sampler *sampler, struct process_tree *tree);
+void sampler_stop(struct sampler *sampler);
+
+/* The CPU of the event with that id, or -1 if none has it. */
+int sampler_cpu_of(const struct sampler *sampler, u64 id);
+/* The records that the kernel dropped. False if it is too old to tell. */
+bool sampler_count_lost(const struct sampler *sampler, u64 *lost);
+
+#endif

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The names of functions in ELF files, the vDSO and the kernel. */
+#ifndef PERFVET_SYMBOLS_H
+#define PERFVET_SYMBOLS_H
+
+#include <perfvet/base.h>
+#include <sys/types.h>
+
+struct symbol {
+	u64 address, size;
+	char *name;
+	int rank;      /* the lowest wins among those at one address */
+	bool readable; /* the name has been demangled and made safe */
+};
+
+struct symbol_table {
+	struct symbol *symbols;
+	size_t count, capacity;
+	struct segment {
+		u64 offset, size, address;
+	} * segments;
+	size_t segment_count;
+};
+
+void symbols_add(struct symbol_table *table, u64 address, u64 size, const char *name, int rank);
+/* Call it after the last symbols_add(). A symbol without a size reaches up to the next. */
+void symbols_sort(struct symbol_table *table);
+/* Safe text, or NULL. */
+const char *symbols_name_at(const struct symbol_table *table, u64 address);
+
+/* Each leaves the table empty if there is nothing to read. */
+void symbols_load_kernel(struct symbol_table *table);
+void symbols_load_elf(struct symbol_table *table, int fd);
+void symbols_load_vdso(struct symbol_table *table);
+/* The same as symbols_name_at(), for an offset into an ELF file. */
+const char *symbols_name_at_offset(const struct symbol_table *table, u64 offset);
+
+#endif
