@@ -24,6 +24,7 @@ def may_open_events():
 pytestmark = [
     pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 host"),
     pytest.mark.skipif(not may_open_events(), reason="needs the kernel's dummy event"),
+    pytest.mark.skipif(not Path("/proc/self/schedstat").exists(), reason="needs CONFIG_SCHED_INFO"),
 ]
 
 
@@ -132,7 +133,7 @@ def test_the_allowance_for_interrupts_hides_no_small_error(cpu, fault):
 
 
 def test_an_inferred_weight_is_reported_but_fails_nothing():
-    code, result = through(ZEN, ["--fault", "sqrt-twice"], "cpu.*.fp_ops_retired_by_type-vector_all")
+    code, result = through(ZEN, ["--fault", "sqrt-twice"], "cpu.*by_type-vector_all")
     assert code == 0
     assert {each["workload"].split(".")[1] for each in measurements(result)
             if not each["ok"]} == {"sqrt"}
@@ -160,6 +161,23 @@ def test_the_one_wrong_cpu_is_named(cpu, event, bad):
     assert code == 1 and {each["cpu"] for each in wrong_values(result)} == {CPUS[bad]}
     assert all(each["looks_like"].startswith(f"differs on one CPU ({CPUS[bad]})")
                for each in wrong_values(result))
+
+
+@pytest.mark.parametrize("cpu", [ZEN, INTEL])
+def test_generic_checks_run_over_the_models_meters(cpu):
+    checks = ("reads_the_work_done", "counts_only_while_enabled", "reset_clears_the_count")
+    arguments = [f"counting.{check}.{meter}" for check in checks for meter in ("fp", "packed_int")]
+    code, result = through(cpu, (), *arguments)
+    assert code == 0 and verdicts(result) == {"pass"}
+    code, result = through(cpu, ["--fault", "times-16"], *arguments)
+    assert code == 1 and verdicts(result) == {"fail"}
+
+
+@pytest.mark.parametrize("cpu", [ZEN, INTEL])
+def test_multiplexing_passes_beside_the_nmi_watchdog(cpu):
+    code, result = through(cpu, (), "multiplex.*")
+    assert code == 0 and list(not_passed(result)) == [
+        "multiplex.exclusive_event_runs_alone.instructions"]
 
 
 def test_nothing_of_the_stand_in_ships():

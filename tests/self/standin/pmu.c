@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Puts events on counters as the kernel would, and turns the tasks' tallies into their counts. */
 #include "standin.h"
-#include <err.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/param.h>
 
 /* Published runs saw about 300 interrupts in 2.3e8 instructions. */
 #define INSTRUCTIONS_PER_INTERRUPT 750000
+/* About a tick of a fast kernel. */
+#define INSTRUCTIONS_PER_TURN 1000000
 
 /* What the kernel's side of a system call, an interrupt or a fault retires. */
 static const struct {
@@ -19,7 +20,7 @@ uint64_t interrupts[CPU_SETSIZE];
 /* What a task did between two calls of pmu_settle(). */
 struct work {
 	uint64_t tally[MAX_CLASSES];
-	uint64_t instructions, system_calls, interruptions;
+	uint64_t instructions, system_calls, interruptions, time;
 	int cpu;
 };
 
@@ -98,26 +99,26 @@ static double count_of(const struct event *event, const struct work *work,
 	return counter->ceiling && count > counter->ceiling ? counter->ceiling : count;
 }
 
-static void count_group(struct event *leader, const struct work *work, double share)
+/* `share` is the part of the work that this turn covers. */
+static void count_group(struct event *leader, const struct work *work, double share, bool running)
 {
 	int member = 0;
 
 	for (struct event *event = leader; event; event = event->next_sibling, member++) {
-		if (!event->enabled)
+		if (!event->enabled || !event->ours)
 			continue;
-		event->enabled_work += work->instructions;
-		event->running_work += work->instructions * share;
-		if (event->ours)
-			event->count +=
-				share *
-				count_of(event, work, fault_at(event->config, work->cpu, member));
+		event->time_enabled += (uint64_t)(share * work->time);
+		if (!running)
+			continue;
+		event->time_running += (uint64_t)(share * work->time);
+		event->count +=
+			share * count_of(event, work, fault_at(event->config, work->cpu, member));
 	}
 }
 
-static bool wants_counters(const struct event *leader, int cpu)
+static bool wants_counters(const struct event *leader)
 {
-	if (leader->leader != leader || !leader->enabled || leader->evicted ||
-	    (leader->cpu >= 0 && leader->cpu != cpu))
+	if (leader->leader != leader || !leader->enabled || leader->evicted)
 		return false;
 	for (const struct event *event = leader; event; event = event->next_sibling)
 		if (event->ours)
@@ -126,37 +127,58 @@ static bool wants_counters(const struct event *leader, int cpu)
 }
 
 /*
- * The NMI watchdog comes first, then pinned groups. The others get the share of the work that
- * they would have over one full rotation.
+ * The NMI watchdog comes first, then the pinned groups, then the others until one does not fit.
+ * Returns the group that is to go to the back of the queue, or NULL if none had to wait.
  */
-static void count_work(const struct task *task, const struct work *work)
+static struct event *count_turn(const struct task *task, const struct work *work, double share)
 {
-	struct event *flexible[MAX_TASK_EVENTS];
-	unsigned int turns[MAX_TASK_EVENTS] = {}, groups = 0;
 	struct counters free = empty_pmu();
+	struct event *first = NULL;
+	bool full = false;
 
 	take_counter(&free, options.vendor->generic[PERF_COUNT_HW_CPU_CYCLES]);
-	for (unsigned int index = 0; index < task->event_count; index++) {
-		struct event *event = task->events[index];
+	for (int pinned = 1; pinned >= 0; pinned--) {
+		for (unsigned int index = 0; index < task->event_count; index++) {
+			struct event *group = task->events[index];
 
-		if (!wants_counters(event, work->cpu))
-			continue;
-		if (!event->attr.pinned)
-			flexible[groups++] = event;
-		else if (place_group(&free, event))
-			count_group(event, work, 1);
-		else
-			event->evicted = true;
+			if (group->attr.pinned != pinned || !wants_counters(group))
+				continue;
+			if (group->cpu >= 0 && group->cpu != work->cpu) {
+				count_group(group, work, share, false);
+			} else if (pinned) {
+				group->evicted = !place_group(&free, group);
+				count_group(group, work, share, !group->evicted);
+			} else {
+				first = first ?: group;
+				full = full || !place_group(&free, group);
+				count_group(group, work, share, !full);
+			}
+		}
 	}
-	for (unsigned int first = 0; first < groups; first++) {
-		struct counters left = free;
+	return full ? first : NULL;
+}
 
-		for (unsigned int next = first;
-		     next < first + groups && place_group(&left, flexible[next % groups]); next++)
-			turns[next % groups]++;
-	}
-	for (unsigned int group = 0; group < groups; group++)
-		count_group(flexible[group], work, (double)turns[group] / groups);
+static void count_work(struct task *task, const struct work *work)
+{
+	uint64_t left = work->instructions;
+
+	do {
+		uint64_t part = MIN(left, INSTRUCTIONS_PER_TURN - task->into_turn);
+		struct event *first;
+
+		/* Whole counts must stay whole, so work is cut up only where turns are taken. */
+		if (!count_turn(task, work, 0))
+			part = left;
+		first = count_turn(task, work,
+				   part == work->instructions ? 1 :
+								(double)part / work->instructions);
+		left -= part;
+		task->into_turn = (task->into_turn + part) % INSTRUCTIONS_PER_TURN;
+		if (first && part && !task->into_turn) {
+			task_drop_event(task, first);
+			task_add_event(task, first);
+		}
+	} while (left);
 }
 
 void pmu_settle(struct task *task)
@@ -176,6 +198,10 @@ void pmu_settle(struct task *task)
 		work.interruptions = stat.minor_faults - task->settled_faults;
 		task->settled_faults = stat.minor_faults;
 	}
+	if (stat.cpu_time > task->settled_time) {
+		work.time = stat.cpu_time - task->settled_time;
+		task->settled_time = stat.cpu_time;
+	}
 	for (task->until_interrupt -= work.instructions; task->until_interrupt < 0;
 	     task->until_interrupt += random() % (2 * INSTRUCTIONS_PER_INTERRUPT)) {
 		work.interruptions++;
@@ -184,33 +210,11 @@ void pmu_settle(struct task *task)
 	count_work(task, &work);
 }
 
-static int position(const struct task *task, const struct event *event)
-{
-	for (unsigned int index = 0; index < task->event_count; index++)
-		if (task->events[index] == event)
-			return index;
-	return -1;
-}
-
 void pmu_settle_event(const struct event *event)
 {
 	for (unsigned int index = 0; index < task_count; index++)
-		if (position(tasks[index], event) >= 0)
+		if (task_has_event(tasks[index], event))
 			pmu_settle(tasks[index]);
-}
-
-static void add_event(struct task *task, struct event *event)
-{
-	if (task->event_count == MAX_TASK_EVENTS)
-		errx(TOOL_FAILED, "more than %d events on one task", MAX_TASK_EVENTS);
-	task->events[task->event_count++] = event;
-}
-
-static void remove_event(struct task *task, int index)
-{
-	if (index >= 0)
-		memmove(&task->events[index], &task->events[index + 1],
-			(--task->event_count - index) * sizeof(struct event *));
 }
 
 void pmu_attach(struct event *event, struct task *task)
@@ -219,7 +223,7 @@ void pmu_attach(struct event *event, struct task *task)
 
 	if (task) {
 		pmu_settle(task);
-		add_event(task, event);
+		task_add_event(task, event);
 	}
 	while (last->next_sibling)
 		last = last->next_sibling;
@@ -233,7 +237,7 @@ void pmu_release(struct event *event)
 		return;
 	pmu_settle_event(event);
 	for (unsigned int index = 0; index < task_count; index++)
-		remove_event(tasks[index], position(tasks[index], event));
+		task_drop_event(tasks[index], event);
 	for (struct event *member = event->leader; member; member = member->next_sibling)
 		if (member->next_sibling == event)
 			member->next_sibling = event->next_sibling;
@@ -254,7 +258,7 @@ void pmu_inherit(const struct task *parent, struct task *child, bool thread)
 		const struct perf_event_attr *attr = &parent->events[index]->leader->attr;
 
 		if (attr->inherit && (thread || !attr->inherit_thread))
-			add_event(child, parent->events[index]);
+			task_add_event(child, parent->events[index]);
 	}
 }
 
@@ -267,6 +271,6 @@ void pmu_exec(struct task *task)
 		event->enabled |= event->attr.enable_on_exec;
 		event->attr.enable_on_exec = 0;
 		if (event->attr.remove_on_exec)
-			remove_event(task, index);
+			task_drop_event(task, event);
 	}
 }

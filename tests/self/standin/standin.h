@@ -61,9 +61,7 @@ struct event {
 	unsigned int references;
 	bool enabled, evicted;
 	double count;
-	/* Instructions since the last read(): all while enabled, and those on a counter. */
-	double enabled_work, running_work;
-	uint64_t kernel_running, lost_time;
+	uint64_t time_enabled, time_running;
 };
 
 struct descriptors {
@@ -82,9 +80,11 @@ struct task {
 	int file; /* the memfd behind the last file that we made up for it */
 
 	struct task_memory *memory;
-	uint64_t settled[MAX_CLASSES], settled_faults;
+	uint64_t settled[MAX_CLASSES], settled_faults, settled_time;
+	uint64_t into_turn;
 	int64_t until_interrupt;
-	struct event *events[MAX_TASK_EVENTS]; /* those that count it, oldest first */
+	struct event
+		*events[MAX_TASK_EVENTS]; /* those that count it, in the order of their turns */
 	unsigned int event_count;
 };
 
@@ -106,6 +106,9 @@ void pmu_exec(struct task *task);
 
 struct task *task_find(pid_t tid);
 struct task *task_add(pid_t tid);
+bool task_has_event(const struct task *task, const struct event *event);
+void task_add_event(struct task *task, struct event *event);
+void task_drop_event(struct task *task, const struct event *event);
 void task_inherit(struct task *parent, struct task *child, bool thread);
 void task_close(struct task *task, unsigned int fd);
 void task_exec(struct task *task);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A hardware event is opened as the kernel's dummy event, which gives it a real descriptor, id,
- * group and times. Only its count is ours: it is written into what read() returns.
+ * A hardware event is opened as the kernel's dummy event, which gives it a real descriptor, id
+ * and group. Its count and times are ours: they are written into what read() returns.
  */
 #include "standin.h"
 #include <err.h>
@@ -142,17 +142,6 @@ static void enter_ioctl(struct task *task, regs *call)
 	}
 }
 
-/* The dummy always runs. Takes off the time in which the event had no counter. */
-static uint64_t running_time(struct event *event, uint64_t kernel_running)
-{
-	if (event->running_work < event->enabled_work)
-		event->lost_time += (kernel_running - event->kernel_running) *
-				    (1 - event->running_work / event->enabled_work);
-	event->kernel_running = kernel_running;
-	event->enabled_work = event->running_work = 0;
-	return kernel_running - event->lost_time;
-}
-
 static void fill_group(const struct event *member, uint64_t *value, size_t stride)
 {
 	do {
@@ -185,8 +174,10 @@ static void was_read(struct task *task, regs *result)
 	} else if (event->ours) {
 		words[0] = event->count;
 	}
-	if (format & PERF_FORMAT_TOTAL_TIME_RUNNING)
-		words[times] = running_time(event, words[times]);
+	if (event->ours && format & PERF_FORMAT_TOTAL_TIME_ENABLED)
+		words[1] = event->time_enabled;
+	if (event->ours && format & PERF_FORMAT_TOTAL_TIME_RUNNING)
+		words[times] = event->time_running;
 	tracee_write(task->tid, task->saved.rsi, words, size);
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The traced tasks, and which of their descriptors are events. */
+/* The traced tasks, the events that count them, and which of their descriptors are events. */
 #include "standin.h"
 #include <err.h>
 #include <stdio.h>
@@ -44,6 +44,35 @@ struct task *task_add(pid_t tid)
 				     .descriptors = no_descriptors(),
 				     .file = -1 };
 	return tasks[task_count++] = &slots[slot];
+}
+
+static int position(const struct task *task, const struct event *event)
+{
+	for (unsigned int index = 0; index < task->event_count; index++)
+		if (task->events[index] == event)
+			return index;
+	return -1;
+}
+
+bool task_has_event(const struct task *task, const struct event *event)
+{
+	return position(task, event) >= 0;
+}
+
+void task_add_event(struct task *task, struct event *event)
+{
+	if (task->event_count == MAX_TASK_EVENTS)
+		errx(TOOL_FAILED, "more than %d events on one task", MAX_TASK_EVENTS);
+	task->events[task->event_count++] = event;
+}
+
+void task_drop_event(struct task *task, const struct event *event)
+{
+	int index = position(task, event);
+
+	if (index >= 0)
+		memmove(&task->events[index], &task->events[index + 1],
+			(--task->event_count - index) * sizeof(struct event *));
 }
 
 void task_inherit(struct task *parent, struct task *child, bool thread)

@@ -61,19 +61,29 @@ static uint64_t stat_field(const char *text, unsigned int field)
 	return at ? strtoull(at, NULL, 10) : 0;
 }
 
-struct tracee_stat tracee_stat(pid_t tid)
+/* Empty once the task is gone. */
+static void read_task_file(pid_t tid, const char *name, char *text, size_t size)
 {
-	char path[64], text[1024] = "";
-	ssize_t size;
+	char path[64];
+	ssize_t got = 0;
 	int fd;
 
-	snprintf(path, sizeof(path), "/proc/%d/task/%d/stat", tid, tid);
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/%s", tid, tid, name);
 	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return (struct tracee_stat){};
-	size = read(fd, text, sizeof(text) - 1);
-	close(fd);
-	if (size < 0)
-		return (struct tracee_stat){};
-	return (struct tracee_stat){ stat_field(text, 10), stat_field(text, 39) };
+	if (fd >= 0) {
+		got = read(fd, text, size - 1);
+		close(fd);
+	}
+	text[got < 0 ? 0 : got] = '\0';
+}
+
+struct tracee_stat tracee_stat(pid_t tid)
+{
+	char stat[1024], schedstat[64];
+
+	read_task_file(tid, "stat", stat, sizeof(stat));
+	read_task_file(tid, "schedstat", schedstat, sizeof(schedstat));
+	return (struct tracee_stat){ .minor_faults = stat_field(stat, 10),
+				     .cpu_time = strtoull(schedstat, NULL, 10),
+				     .cpu = stat_field(stat, 39) };
 }

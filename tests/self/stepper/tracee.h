@@ -21,7 +21,8 @@ uint64_t tracee_word(pid_t tid, uint64_t address);
 
 struct tracee_stat {
 	uint64_t minor_faults;
-	int cpu; /* where it last ran */
+	uint64_t cpu_time; /* in nanoseconds */
+	int cpu;	   /* where it last ran */
 };
 
 struct tracee_stat tracee_stat(pid_t tid);
