@@ -1,0 +1,125 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The lab's catalogue, and the weaving of its edits into C."""
+import re
+
+import pytest
+from perfvet_lab.catalogue import Catalogue, Check, record_catcher
+from perfvet_lab.edits import Edit, weave
+from perfvet_lab.host import LabError
+from support import ROOT, perfvet, run
+
+PROGRAM = """\
+#include <stdio.h>
+#include <stdlib.h>
+static int on;
+static int total(int a, int b);
+
+static int
+total(int a, int b)
+{
+	int sum = a +  /* a * 2 */
+		  b;
+
+	if (a > 0)
+		sum *= 10;
+	else
+		sum = -1;
+	return sum;
+}
+
+int main(int argc, char **argv)
+{
+	on = atoi(argv[1]);
+	printf("%d %d", total(1, 2), total(0, 2));
+}
+"""
+
+
+def edit(match, action="becomes", code="0", number=1, function="total"):
+    return Edit("a-fault", f"on == {number}", "program.c", function, match, action, code)
+
+
+def test_edits_act_only_when_switched_on_even_where_they_overlap(tmp_path):
+    expected = [
+        (edit("a + b", "becomes", "@ + 1", 1), "40 -1"),
+        (edit("a + {{b}}", "becomes", "5", 2), "60 -1"),
+        (edit("a + b", "becomes", "7", 3), "70 -1"),
+        (edit("sum *= 10", "skip-if", "b == 2", 4), "3 -1"),
+        (edit("sum *=", "before", "sum++", 5), "40 -1"),
+        (edit("sum *=", "after", "sum++", 6), "31 -1"),
+        (edit("sum = -1;", "before", "return 9", 7), "30 9"),
+    ]
+    woven = weave(PROGRAM, [each for each, _ in expected])
+    program = tmp_path / "program"
+    run("gcc", "-xc", "-", "-o", program, input=woven, check=True)
+
+    outputs = [run(program, number).stdout for number in range(len(expected) + 1)]
+    assert outputs == ["30 -1", *(output for _, output in expected)]
+    assert woven.count("\n") == PROGRAM.count("\n")
+
+
+@pytest.mark.parametrize("misfit, complaint", [
+    (edit("sum"), "occurs 4 times in total"),
+    (edit("a * 2"), "occurs 0 times"),
+    (edit("atoi"), "occurs 0 times"),
+    (edit("su"), "occurs 0 times"),
+    (edit("a", function="atoi"), "does not define atoi"),
+])
+def test_a_source_that_an_edit_does_not_fit_is_refused(misfit, complaint):
+    with pytest.raises(LabError, match=f"a-fault: .*{complaint}"):
+        weave(PROGRAM, [misfit])
+
+
+ENTRY = "about = Wrong.\nin = f\nmatch = x\nbecomes = 0\n"
+
+
+def catalogue_of(folder, faults):
+    (folder / "faults").mkdir(exist_ok=True)
+    (folder / "faults/area.ini").write_text(faults)
+    (folder / "repairs.ini").write_text(f"[one]\n{ENTRY}[two]\n{ENTRY}")
+    return Catalogue(folder)
+
+
+@pytest.mark.parametrize("text, complaint", [
+    (f"[a]\n{ENTRY}colour = red\n", "cannot have colour"),
+    (f"[a]\n{ENTRY}after = y\n", "exactly one of"),
+    ("[a]\nin = f\nbecomes = 0\n", "needs about, match"),
+    (f"[a]\n{ENTRY}repairs = three\n", "no repair is named three"),
+    (f"[a]\n{ENTRY}arch = mips\n", "arch is one of"),
+    (f"[a]\n{ENTRY}caught-by = counting.*\n", "caught-by is"),
+    (f"[a]\n{ENTRY}[a]\n{ENTRY}", "already exists"),
+])
+def test_a_mistake_in_the_catalogue_is_named(tmp_path, text, complaint):
+    with pytest.raises(LabError, match=f"area.ini.*{complaint}"):
+        catalogue_of(tmp_path, text)
+
+
+def test_switches_select_the_fault_and_its_repairs(tmp_path):
+    catalogue = catalogue_of(tmp_path, f"[a]\n{ENTRY}\n[b]\n{ENTRY}repairs = all -one\n")
+    fault = catalogue.faults["b"]
+    assert fault.repairs == ("two",) and catalogue.faults["a"].repairs == ("one", "two")
+    assert list(catalogue.switches(fault, fault.repairs).values()) == ["2", "2"]
+    assert list(catalogue.switches(None, ()).values()) == ["0", "0"]
+
+
+def test_recording_a_check_changes_only_that_fault(tmp_path):
+    text = f"# Why.\n[a]\n{ENTRY}caught-by = old\n\n[b]\n{ENTRY}caught-by = other\n"
+    fault = catalogue_of(tmp_path, text).faults["a"]
+    record_catcher(fault, Check("new", "full"))
+    assert fault.file.read_text() == text.replace("old", "new --level full")
+    assert Catalogue(tmp_path).faults["a"].caught_by == Check("new", "full")
+
+
+def test_every_fault_records_a_check_that_exists():
+    faults = Catalogue().faults.values()
+    checks = {name.rpartition(".")[0] for name in perfvet("list").stdout.split()}
+    assert len(faults) >= 100 and sum(fault.blind for fault in faults) >= 30
+    # Without the meter, as this host's CPU may have others than a guest's.
+    assert [fault.name for fault in faults if not fault.caught_by
+            or fault.caught_by.name.rpartition(".")[0] not in checks] == []
+
+
+def test_every_known_defect_has_a_repair():
+    known = re.findall(r'\.name = "(.+)"', (ROOT / "harness/runner/defects.c").read_text())
+    mended = {name for repair in Catalogue().repairs.values() for name in repair.mends}
+    assert known and mended == set(known)

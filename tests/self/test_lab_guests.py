@@ -1,0 +1,125 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Real guests, always emulated, on the distribution's kernels. No kernel is compiled."""
+import json
+import os
+import select
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from perfvet_lab import debian
+from perfvet_lab.arch import ARCHES, X86_64
+from perfvet_lab.host import LabError
+from support import ROOT, run
+
+LAB = ROOT / "scripts/perfvet-lab"
+EVERYWHERE = {"no-exit-record", "swap-mixes-events", "swap-disarms-exec", "group-read-hides-lost",
+              "swap-loses-uprobe-hits"}
+
+
+def on_debian(version="6.12", arch="x86_64"):
+    if not X86_64.native or not shutil.which("apt-cache"):
+        pytest.skip("needs an x86-64 host with apt")
+    try:
+        debian.kernel_image(version, ARCHES[arch])
+    except LabError as error:
+        if "apt knows no" not in str(error):
+            raise
+        pytest.skip(str(error))
+    return ["--accel", "tcg", "--kernel", f"debian:{version}", "--arch", arch]
+
+
+def lab(*arguments, **options):
+    return run(LAB, *arguments, timeout=1800, **options)
+
+
+@pytest.mark.parametrize("version, arch, defects", [
+    ("6.1", "x86_64", EVERYWHERE),
+    ("6.12", "x86_64", EVERYWHERE | {"sibling-starts-late"}),
+    ("6.12", "arm64", EVERYWHERE | {"sibling-starts-late"}),
+], ids=["6.1-x86_64", "6.12-x86_64", "6.12-arm64"])
+def test_a_shipping_kernel_shows_exactly_its_defects(tmp_path, version, arch, defects):
+    done = lab("run", *on_debian(version, arch), "--", "--json", "result.json", cwd=tmp_path)
+    assert done.returncode == 0, done.stdout + done.stderr
+    checks = json.loads((tmp_path / "result.json").read_text())["checks"]
+
+    assert {check["known"] for check in checks if check["verdict"] == "known"} == defects
+    assert any("masked by no-exit-record" in check["reason"] for check in checks
+               if check["verdict"] == "skip")
+    passed = {check["id"].rpartition(".")[2] for check in checks if check["verdict"] == "pass"}
+    assert {"watchpoint", "tracepoint"} <= passed
+    assert ("instructions" in passed) == (arch == "arm64")
+
+
+def test_files_streams_and_the_exit_code_cross_over(tmp_path):
+    content = os.urandom(100_000)
+    (tmp_path / "in put").write_bytes(content)
+    script = ("cat 'in put' >out; echo $PERFVET_EMULATED; stress-ng --version >&2; "
+              "sleep 1000 & exit 7")
+    done = lab("exec", *on_debian(), "--put", "in put", "--get", "out", "--", "sh", "-c", script,
+               cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (7, "1\n"), done.stderr
+    assert "stress-ng, version" in done.stderr
+    assert (tmp_path / "out").read_bytes() == content
+
+
+def test_a_panic_is_reported_against_the_running_check(tmp_path):
+    script = ("echo perfvet: start a.b.c >/dev/kmsg; echo WARNING: made up >/dev/kmsg; "
+              "echo c >/proc/sysrq-trigger")
+    done = lab("exec", *on_debian(), "--console-log", tmp_path / "log", "--", "sh", "-c", script)
+    assert done.returncode == 2
+    assert "kernel warning during a.b.c: WARNING: made up" in done.stderr
+    assert "kernel panic during a.b.c: Kernel panic - not syncing: sysrq" in done.stderr
+    assert "Call Trace" in (tmp_path / "log").read_text()
+
+
+def test_a_hang_is_reported_against_the_running_check(tmp_path):
+    done = lab("exec", *on_debian(), "--console-log", tmp_path / "log", "--hang-limit", "8", "--",
+               "sh", "-c", "echo perfvet: start a.b.c >/dev/kmsg; sleep 10000")
+    assert done.returncode == 2
+    assert "hang during a.b.c: no progress for 8 s" in done.stderr
+
+
+def test_qemu_dies_with_a_lab_that_is_killed():
+    command = [LAB, "exec", *on_debian(), "--", "sh", "-c", "echo up; sleep 10000"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        try:
+            assert process.stdout.readline() == b"up\n"
+            children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text()
+            qemu = os.pidfd_open(int(children))
+        finally:
+            process.kill()
+    assert select.select([qemu], [], [], 60)[0]
+
+
+def test_an_image_that_does_not_boot_is_named_and_skipped_in_a_bisection(tmp_path):
+    on_debian()
+    image = tmp_path / "image"
+    image.write_text("not a kernel")
+    options = ["--accel", "tcg", "--kernel", image, "--console-log", tmp_path / "log"]
+    done = lab("run", *options)
+    assert done.returncode == 2 and f"{image} did not boot" in done.stderr
+    assert lab("bisect", "counting.*", *options).returncode == 125
+
+
+def test_every_boot_has_a_time_limit(tmp_path):
+    done = lab("run", *on_debian(), "--time-limit", "0.2", "--console-log", tmp_path / "log")
+    assert done.returncode == 2 and "not finished after 0.2 s" in done.stderr
+
+
+@pytest.mark.parametrize("arguments, code, complaint", [
+    (["run", "--kernel", "absent"], 2, "no such image or source tree"),
+    (["run", "--kernel", "."], 2, "not a kernel source tree"),
+    (["run", "--kernel", "debian:sid"], 2, "does not name a kernel version"),
+    (["run", "--kernel", "lab", "--fault", "absent"], 2, "no fault is named absent"),
+    (["run", "--kernel", "debian:6.1", "--repair", "all"], 2, "need --kernel lab"),
+    (["run", "--kernel", "lab", "--", "--json", "absent/out"], 2, "cannot write absent/out"),
+    (["exec", "--kernel", "lab"], 2, "needs a command"),
+    (["faults", "absent"], 2, "no fault matches absent"),
+    (["bisect", "counting.*"], 255, "not a kernel source tree"),
+    (["bisect", "--no-such-option", "a"], 255, "unrecognized arguments"),
+])
+def test_bad_input_is_named_before_anything_is_built(tmp_path, arguments, code, complaint):
+    done = lab(arguments[0], "--accel", "tcg", *arguments[1:], cwd=tmp_path)
+    assert done.returncode == code and complaint in done.stderr

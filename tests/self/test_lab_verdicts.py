@@ -1,0 +1,163 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""What the lab concludes from a guest's console."""
+import base64
+import zlib
+
+import pytest
+from perfvet_lab.arch import ARM64, X86_64
+from perfvet_lab.catalogue import Check
+from perfvet_lab.commands import bisect
+from perfvet_lab.commands.run import files_named
+from perfvet_lab.console import Console
+from perfvet_lab.debian import newest_kernel_package
+from perfvet_lab.gcov import Coverage
+from perfvet_lab.host import LabError
+from perfvet_lab.matrix import Matrix
+from perfvet_lab.transfer import bring_back
+from test_lab_catalogue import ENTRY, catalogue_of
+
+
+def outcome_of(*lines):
+    console = Console()
+    for line in ("perfvet-init: ready", "perfvet-init: step", *lines):
+        console.feed(f"[    1.234567][   T12] {line}\r")
+    return console.current
+
+
+def ran(check, verdict):
+    return f"perfvet: start {check}", f"perfvet: end {check} {verdict}"
+
+
+def test_trouble_is_put_down_to_the_checks_that_were_running():
+    outcome = outcome_of(
+        *ran("a.b.c", "pass"), "perfvet: start d.e.f",
+        "WARNING: CPU: 1 PID: 7 at kernel/events/core.c:1 event_sched_out", "perfvet: start g.h.i",
+        "perfvet: end d.e.f pass", "Kernel panic - not syncing: Fatal exception")
+    assert [(each.kind, each.checks) for each in outcome.incidents] == [
+        ("warning", ("d.e.f",)), ("panic", ("g.h.i",))]
+    assert outcome.status is None
+
+
+def test_a_programs_output_cannot_pass_for_the_kernels():
+    text = b"WARNING: perfvet: end a.b.c fail\n"
+    outcome = outcome_of(f"perfvet-init: 1 {base64.b64encode(text).decode()}")
+    assert (outcome.output, outcome.incidents, outcome.verdicts) == (text, [], [])
+
+
+def test_a_file_that_lost_a_line_is_an_error():
+    packed = zlib.compress(bytes(range(256)))
+    lines = [f"perfvet-init: data {base64.b64encode(part).decode()}"
+             for part in (packed[:90], packed[90:])]
+    assert outcome_of(*lines, "perfvet-init: file /a b").files == {"/a b": bytes(range(256))}
+    with pytest.raises(LabError, match="lost data"):
+        outcome_of(lines[0], "perfvet-init: file /a")
+
+
+def test_only_files_that_were_asked_for_are_written(tmp_path):
+    sent = {f"{tmp_path}/out/wanted": b"1", f"{tmp_path}/out/../other": b"2"}
+    assert bring_back(sent, [f"{tmp_path}/out"])
+    assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == ["wanted"]
+    assert not bring_back(sent, [f"{tmp_path}/absent"])
+
+
+def test_the_files_in_a_runs_arguments_travel(tmp_path):
+    model, old = tmp_path / "my.model", tmp_path / "old.json"
+    model.touch()
+    old.touch()
+    arguments = [f"--model={model}", "--json", str(old), "--junit=/dev/stdout", "cpu.*"]
+    assert files_named(arguments) == ([str(model)], [str(old)])
+
+
+@pytest.mark.parametrize("lines, code", [
+    ([*ran("a", "pass"), *ran("b", "skip"), "perfvet-init: status 0"], bisect.GOOD),
+    ([*ran("a", "pass"), *ran("b", "fail"), "perfvet-init: status 1"], bisect.BAD),
+    ([*ran("a", "known"), "perfvet-init: status 0"], bisect.BAD),
+    ([*ran("a", "error"), "perfvet-init: status 2"], bisect.BAD),
+    (["perfvet: start a", "Kernel panic - not syncing: x"], bisect.BAD),
+    (["Kernel panic - not syncing: x"], bisect.SKIP),
+    ([*ran("a", "skip"), "perfvet-init: status 4"], bisect.SKIP),
+])
+def test_bisect_maps_verdicts_to_gits_codes(lines, code):
+    assert bisect.judge(outcome_of(*lines)) == code
+
+
+def test_bisect_gives_no_verdict_if_no_check_ran():
+    with pytest.raises(LabError):
+        bisect.judge(outcome_of("perfvet-init: status 2"))
+
+
+def test_the_newest_real_kernel_package_of_a_series_is_chosen():
+    names = [f"linux-image-{name}" for name in (
+        "6.1.0-9-cloud-amd64", "6.1.0-10-cloud-amd64", "6.1.0-11-cloud-amd64-dbg",
+        "6.1.0-12-amd64", "6.12-cloud-amd64", "6.12.9+deb12-cloud-amd64")]
+    assert newest_kernel_package(names, "6.1", X86_64) == names[1]
+    assert newest_kernel_package(names, "6.1.0-9", X86_64) == names[0]
+    assert newest_kernel_package(names, "6.12", X86_64) == names[5]
+    with pytest.raises(LabError, match="apt knows no"):
+        newest_kernel_package(names, "6.12", ARM64)
+
+
+def test_coverage_is_the_union_over_guests():
+    coverage = Coverage()
+    for counts in ([3, 0, 0], [0, 1, 0]):
+        source = {"lines": [{"line_number": n, "count": c} for n, c in enumerate(counts, 1)],
+                  "functions": [{"name": n, "execution_count": c} for n, c in zip("fgh", counts)]}
+        coverage.add_report({"files": [{"file": "../kernel/events/core.c", **source},
+                                       {"file": "../include/linux/list.h", **source}]})
+    assert coverage.table()[-1].split() == ["all", "2", "of", "3", "lines", "66.7%"]
+    assert coverage.unreached_functions("core.c") == ["h"]
+    assert coverage.annotated("core.c", "a\nb\nc\nd").split() == [
+        "3:", "1:a", "1:", "2:b", "#####:", "3:c", "-:", "4:d"]
+
+
+class ScriptedBench:
+    """Gives each check's verdicts, with and without the fault, round after round."""
+
+    def __init__(self, **checks):
+        self.checks = checks
+
+    def all_checks(self):
+        return [Check(name) for name in self.checks]
+
+    def run(self, trials):
+        return [outcome_of(*self.journal(trial)) for trial in trials]
+
+    def journal(self, trial):
+        for turn in range(int(trial.options[1]) if "--repeat" in trial.options else 1):
+            for check in trial.checks:
+                verdicts = self.checks[check.name][bool(trial.fault)].split()
+                verdict = verdicts[turn % len(verdicts)]
+                yield from ran(check.name, verdict)
+                if "--fail-fast" in trial.options and verdict in ("fail", "error"):
+                    return
+
+
+def matrix_of(folder, recorded, **checks):
+    fault = catalogue_of(folder, f"[a]\n{ENTRY}caught-by = {recorded}\n").faults["a"]
+    matrix = Matrix(ScriptedBench(**checks), [fault])
+    return matrix, matrix.findings[fault]
+
+
+def test_a_search_passes_over_luck_crashes_and_false_alarms(tmp_path):
+    matrix, finding = matrix_of(
+        tmp_path, "blind", blind=("pass", "pass"), red=("fail", "fail"), crash=("pass", "error"),
+        lucky=("pass", "fail pass"), sure=("pass", "fail"))
+    matrix.search_first()
+    assert finding.caught_by == [Check("sure")]
+    assert [alarm.split()[:2] for alarm in matrix.false_alarms] == [["red:", "fail"]]
+
+
+@pytest.mark.parametrize("verdicts, proven", [
+    (("pass", "fail"), True), (("pass", "pass"), False), (("pass", "error"), False),
+    (("fail", "fail"), False), (("skip", "fail"), False)])
+def test_a_recorded_check_must_pass_without_the_fault_and_fail_with_it(tmp_path, verdicts, proven):
+    matrix, finding = matrix_of(tmp_path, "check", check=verdicts)
+    matrix.verify_recorded()
+    assert finding.proven == proven
+
+
+def test_the_full_matrix_names_every_check_that_fails(tmp_path):
+    matrix, finding = matrix_of(tmp_path, "b", a=("pass", "fail"), b=("pass", "pass"),
+                                c=("known", "fail"))
+    matrix.try_all()
+    assert finding.caught_by == [Check("a"), Check("c")]
