@@ -45,7 +45,7 @@ def opened() -> Iterator[Path]:
 
 
 def objects_in(tree: Path, arch: Arch) -> Path:
-    """Directly in the tree, kbuild uses only relative paths: a copy of it all is up to date."""
+    """Directly in the tree, kbuild compiles by relative paths, so a copy can use the objects."""
     return tree / f"objects-{arch.name}"
 
 

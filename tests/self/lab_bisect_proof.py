@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """A real `git bisect run` over a short kernel history. It builds kernels: `make check-bisect`."""
+import os
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from perfvet_lab import workshop
+from perfvet_lab import kbuild, workshop
 from perfvet_lab.arch import HOST_ARCH
 from perfvet_lab.catalogue import Catalogue
 from perfvet_lab.edits import weave
@@ -14,6 +15,17 @@ from support import ROOT, run
 
 FAULT = "reset-leaves-one"
 CORE, RING = "kernel/events/core.c", "kernel/events/ring_buffer.c"
+
+
+def keep_objects_fresh(tree):
+    """objtool alone is built by absolute paths, and a newer one would outdate every object."""
+    objects = workshop.objects_in(tree, HOST_ARCH)
+    objtool = objects / "tools/objtool/objtool"
+    if objtool.exists():
+        built = objtool.stat().st_mtime_ns
+        kbuild.make(tree, objects, HOST_ARCH, "prepare")
+        for path in (objects / "tools").rglob("*"):
+            os.utime(path, ns=(built, built))
 
 
 @pytest.fixture
@@ -27,6 +39,7 @@ def tree():
             if workshop.objects_in(source, HOST_ARCH).exists():
                 run("cp", "-a", workshop.objects_in(source, HOST_ARCH), copy, check=True)
         workshop.set_sources(copy, [], "")
+        keep_objects_fresh(copy)
         yield copy
 
 
