@@ -3,7 +3,10 @@
 #include <perfvet/known_state.h>
 
 /* clang-format off */
+/* Frames are evenly spaced, so that each finds the one before: clang cannot reassign a label. */
+#define FRAME_SPACING "32"
 #define KNOWN_FRAME(call)							\
+	"	.balign " FRAME_SPACING "\n"					\
 	"1:	stp x29, x30, [sp, #-16]!\n"					\
 	"	mov x29, sp\n"							\
 	"	" call "\n"							\
@@ -11,8 +14,7 @@
 	"	ret\n"								\
 	"	.pushsection .rodata\n"						\
 	"	.quad 1b, 2b\n"							\
-	"	.popsection\n"							\
-	"	.set .Lprevious, 1b\n"
+	"	.popsection\n"
 
 __asm__(".pushsection .rodata\n"
 	".balign 8\n"
@@ -32,7 +34,7 @@ __asm__(".pushsection .rodata\n"
 	"	ret\n"
 	KNOWN_FRAME("blr x1")
 	".rept " QUOTE(KNOWN_STACK_FRAMES) " - 1\n"
-	KNOWN_FRAME("bl .Lprevious")
+	KNOWN_FRAME("bl 1b - " FRAME_SPACING)
 	".endr\n"
 	".size known_stack_root, . - known_stack_root\n"
 	".popsection\n");

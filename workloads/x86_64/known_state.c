@@ -4,7 +4,10 @@
 #include <perfvet/known_state.h>
 
 /* clang-format off */
+/* Frames are evenly spaced, so that each finds the one before: clang cannot reassign a label. */
+#define FRAME_SPACING "16"
 #define KNOWN_FRAME(callee)							\
+	"	.balign " FRAME_SPACING "\n"					\
 	"1:	push %rbp\n"							\
 	"	mov %rsp, %rbp\n"						\
 	"	call " callee "\n"						\
@@ -12,8 +15,7 @@
 	"	ret\n"								\
 	"	.pushsection .rodata\n"						\
 	"	.quad 1b, 2b\n"							\
-	"	.popsection\n"							\
-	"	.set .Lprevious, 1b\n"
+	"	.popsection\n"
 
 __asm__(".pushsection .rodata\n"
 	".balign 8\n"
@@ -32,7 +34,7 @@ __asm__(".pushsection .rodata\n"
 	"	ret\n"
 	KNOWN_FRAME("*%rsi")
 	".rept " QUOTE(KNOWN_STACK_FRAMES) " - 1\n"
-	KNOWN_FRAME(".Lprevious")
+	KNOWN_FRAME("1b - " FRAME_SPACING)
 	".endr\n"
 	".size known_stack_root, . - known_stack_root\n"
 	".popsection\n");
