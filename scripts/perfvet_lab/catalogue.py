@@ -15,7 +15,7 @@ EDIT_KEYS = {"file", "in", "match", *ACTIONS}
 REPAIR_KEYS = {"about", "mends"}
 FAULT_KEYS = {"about", "arch", "repairs", "blind", "caught-by"}
 # Where else than in the area of the same name a search for a fault's check begins.
-NEIGHBOURS: dict[str, tuple[str, ...]] = {}
+NEIGHBOURS = {"armpmu": ("counting", "cpu"), "probes": ("counting",), "ring": ("sampling",)}
 PARAMETERS = "/sys/module/perfvet/parameters"
 
 
@@ -54,12 +54,14 @@ class Fault:
     repairs: tuple[str, ...]
     blind: bool
     caught_by: Check | None
-    likely_areas: tuple[str, ...]  # of checks, to try first
     edits: tuple[Edit, ...]
 
     @property
     def area(self) -> str:
         return self.file.stem
+
+    def is_near(self, check: Check) -> bool:
+        return check.name.split(".")[0] in (self.area, *NEIGHBOURS.get(self.area, ()))
 
 
 Entry = list[configparser.SectionProxy]  # [NAME], then [NAME 2] and so on for further edits
@@ -125,7 +127,6 @@ class Catalogue:
             self.repairs_named(section.get("repairs", "all").split()),
             section.get("blind") == "yes",
             Check.parse(section["caught-by"]) if "caught-by" in section else None,
-            (path.stem, *NEIGHBOURS.get(path.stem, ())),
             edits_of(entry, f"PERFVET_FAULT({number})"))
 
     def repairs_named(self, words: Iterable[str]) -> tuple[str, ...]:

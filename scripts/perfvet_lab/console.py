@@ -6,7 +6,6 @@ says.
 """
 import base64
 import re
-import time
 import zlib
 from collections.abc import Callable
 
@@ -30,7 +29,7 @@ class Console:
         self.panicked = False
         self.boot = Outcome()  # what happened before the first step
         self.steps: list[Outcome] = []
-        self.running: dict[str, float] = {}  # checks, and when each started
+        self.running: list[str] = []
         self.log: list[str] = []
         self.progress = 0  # grows whenever a step or a check starts or ends, or data arrives
         self._packed = bytearray()
@@ -67,10 +66,10 @@ class Console:
 
     def _follow_journal(self, verb: str, check: str, verdict: str) -> None:
         if verb == "start":
-            self.running[check] = time.monotonic()
+            self.running.append(check)
             self.current.started.add(check)
         elif check in self.running:
-            self.current.seconds[check] = time.monotonic() - self.running.pop(check)
+            self.running.remove(check)
             self.current.verdicts.append((check, verdict))
 
     def _follow_init(self, verb: str, rest: str) -> None:

@@ -35,7 +35,6 @@ class Outcome:
     # From perfvet's journal.
     started: set[str] = field(default_factory=set)
     verdicts: list[tuple[str, str]] = field(default_factory=list)  # check and verdict, each round
-    seconds: dict[str, float] = field(default_factory=dict)  # on the host's clock
 
     def checks_with(self, *verdicts: str) -> list[str]:
         return [check for check, verdict in self.verdicts if verdict in verdicts]

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Finds out which checks catch which faults. Only `fail` is a catch: a crash names no value."""
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from .catalogue import Check, Fault
@@ -10,8 +10,9 @@ from .trials import Bench, Trial, by_level
 
 # A catch by luck would make CI flaky, so a search accepts only a check that fails every time.
 CONFIRMATIONS = 6
-SOUND = ("pass", "known")
-SLOW_SECONDS = 1.0
+SLOW_METERS = (".breakpoint", ".page_faults", ".uprobe")
+
+Repairs = tuple[str, ...]
 
 
 @dataclass
@@ -30,88 +31,91 @@ class Finding:
         self.notes += map(str, outcome.incidents)
         self.notes += [f"{name} broke" for name in outcome.checks_with("error")]
         self.upset_kernel |= bool(outcome.incidents)
-        return [check for check in trial.checks if check.name in outcome.checks_with("fail")]
+        failed = set(outcome.checks_with("fail"))
+        return [check for check in trial.checks if check.name in failed]
 
 
 class Matrix:
     """For faults of one architecture."""
 
-    def __init__(self, bench: Bench, faults: Sequence[Fault]) -> None:
+    def __init__(self, bench: Bench, faults: Sequence[Fault],
+                 candidate: Callable[[Fault, Check], bool] = lambda fault, check: True) -> None:
         self.bench = bench
+        self.candidate = candidate
         self.findings = {fault: Finding(fault) for fault in faults}
-        self.repair_sets = list(dict.fromkeys(fault.repairs for fault in faults))
         self.false_alarms: list[str] = []
-        self.sound: dict[tuple[str, ...], list[Check]] = {key: [] for key in self.repair_sets}
-        self.seconds: dict[str, float] = {}
+        # How checks did with no fault on, for each set of repairs.
+        self.sound: dict[Repairs, set[Check]] = {fault.repairs: set() for fault in faults}
+        self.unsound: dict[Repairs, set[str]] = {repairs: set() for repairs in self.sound}
 
-    def controls(self, checks_for: Callable[[tuple[str, ...]], Sequence[Check]]) -> list[Trial]:
-        return [Trial(None, repairs, checks) for repairs in self.repair_sets
-                for checks in by_level(checks_for(repairs))]
+    def controls(self, checks_of: Callable[[Fault], Iterable[Check]]) -> list[Trial]:
+        return [Trial(None, repairs, checks) for repairs in self.sound
+                for checks in by_level(dict.fromkeys(
+                    check for fault in self.findings if fault.repairs == repairs
+                    for check in checks_of(fault)))]
 
     def absorb_control(self, trial: Trial, outcome: Outcome) -> None:
-        self.seconds |= outcome.seconds
-        sound = outcome.checks_with(*SOUND)
-        self.sound[trial.repairs] += [check for check in trial.checks if check.name in sound]
-        alarms = [*map(str, outcome.incidents),
-                  *(f"{name}: {verdict}" for name, verdict in outcome.verdicts
-                    if verdict in ("fail", "error"))]
+        red = set(outcome.checks_with("fail", "error"))
+        sound = set(outcome.checks_with("pass", "known")) - red
+        self.unsound[trial.repairs] |= red
+        self.sound[trial.repairs] |= {check for check in trial.checks if check.name in sound}
+        alarms = [*map(str, outcome.incidents), *(f"{name} is red" for name in sorted(red))]
         if not outcome.verdicts:
             alarms.append(outcome.output.decode(errors="replace").strip())
         self.false_alarms += [f"{alarm} (repairs: {' '.join(trial.repairs) or 'none'})"
                               for alarm in alarms]
 
-    def find_sound_checks(self) -> None:
-        checks = self.bench.all_checks()
-        say(f"running {len(checks)} checks with no fault on")
-        controls = self.controls(lambda repairs: checks)
-        for trial, outcome in zip(controls, self.bench.run(controls)):
-            self.absorb_control(trial, outcome)
-
-    def verify_recorded(self) -> None:
-        """Runs each fault's recorded check, without the fault and with it."""
-        recorded = {fault: fault.caught_by for fault in self.findings if fault.caught_by}
-        controls = self.controls(lambda repairs: list(dict.fromkeys(
-            check for fault, check in recorded.items() if fault.repairs == repairs)))
-        trials = [Trial(fault, fault.repairs, [check]) for fault, check in recorded.items()]
+    def run_controlled(self, controls: list[Trial],
+                       trials: list[Trial]) -> Iterator[tuple[Finding, Check, Outcome]]:
+        """Gives the trials, each of one check, in which that check is sound without the fault."""
         for trial, outcome in zip(controls + trials, self.bench.run(controls + trials)):
             if not trial.fault:
                 self.absorb_control(trial, outcome)
                 continue
             finding, check = self.findings[trial.fault], trial.checks[0]
-            failed = finding.absorb(trial, outcome)
-            if check not in self.sound[trial.repairs]:
-                finding.notes.append(f"{check} does not pass without the fault")
-            elif not failed:
-                finding.notes.append(f"{check} no longer catches it")
+            finding.absorb(trial, outcome)
+            if check in self.sound[trial.repairs]:
+                yield finding, check, outcome
             else:
-                finding.caught_by = failed
-        for fault in self.findings.keys() - recorded.keys():
-            self.findings[fault].notes.append("no check is recorded: try --search first --record")
+                finding.notes.append(f"{check} does not pass without the fault")
+
+    def verify_recorded(self) -> None:
+        controls = self.controls(lambda fault: filter(None, [fault.caught_by]))
+        trials = [Trial(fault, fault.repairs, [fault.caught_by])
+                  for fault in self.findings if fault.caught_by]
+        for finding, check, outcome in self.run_controlled(controls, trials):
+            if outcome.checks_with("fail"):
+                finding.caught_by.append(check)
+            else:
+                finding.notes.append(f"{check} no longer catches it")
+        for fault, finding in self.findings.items():
+            if not fault.caught_by:
+                finding.notes.append("no check is recorded: try --search first --record")
 
     def try_all(self) -> None:
-        self.find_sound_checks()
+        checks = self.bench.all_checks()
+        controls = self.controls(
+            lambda fault: (check for check in checks if self.candidate(fault, check)))
+        say("running the checks with no fault on")
+        for trial, outcome in zip(controls, self.bench.run(controls)):
+            self.absorb_control(trial, outcome)
         for number, (fault, finding) in enumerate(self.findings.items(), 1):
             say(f"fault {number} of {len(self.findings)}: {fault.name}")
-            trials = [Trial(fault, fault.repairs, checks)
-                      for checks in by_level(self.sound[fault.repairs])]
+            trials = [Trial(fault, fault.repairs, level) for level in by_level(
+                check for check in checks
+                if check in self.sound[fault.repairs] and self.candidate(fault, check))]
             for trial, outcome in zip(trials, self.bench.run(trials)):
                 finding.caught_by += finding.absorb(trial, outcome)
 
-    def rank(self, fault: Fault, check: Check) -> tuple[int, str]:
-        """Likely and cheap checks come first."""
-        if check == fault.caught_by:
-            return 0, check.level
-        slow = self.seconds.get(check.name, 0) > SLOW_SECONDS
-        near = check.name.split(".")[0] in fault.likely_areas
-        return 1 + slow + 2 * (not near), check.level
-
     def search_first(self) -> None:
-        self.find_sound_checks()
-        untried = {fault: list(self.sound[fault.repairs]) for fault in self.findings}
+        """Round by round, each fault gets its likeliest untried checks, until one fails."""
+        checks = self.bench.all_checks()
+        untried = {fault: [check for check in checks if self.candidate(fault, check)]
+                   for fault in self.findings}
         while untried := {fault: checks for fault, checks in untried.items()
                           if checks and not self.findings[fault].caught_by}:
             say(f"searching for checks that catch {len(untried)} faults")
-            trials = {fault: self.next_trial(fault, checks) for fault, checks in untried.items()}
+            trials = {fault: next_trial(fault, checks) for fault, checks in untried.items()}
             suspects = []
             for (fault, trial), outcome in zip(trials.items(), self.bench.run([*trials.values()])):
                 # A trial without any verdict would otherwise come round for ever.
@@ -120,20 +124,32 @@ class Matrix:
                 suspects += [(fault, check)
                              for check in self.findings[fault].absorb(trial, outcome)]
             self.confirm(suspects)
-
-    def next_trial(self, fault: Fault, untried: list[Check]) -> Trial:
-        best = min(self.rank(fault, check) for check in untried)
-        checks = [check for check in untried if self.rank(fault, check) == best]
-        return Trial(fault, fault.repairs, checks, ("--fail-fast",))
+            for fault, left in untried.items():
+                left[:] = [check for check in left if check.name not in self.unsound[fault.repairs]]
 
     def confirm(self, suspects: list[tuple[Fault, Check]]) -> None:
-        trials = [Trial(fault, fault.repairs, [check], ("--repeat", str(CONFIRMATIONS)))
-                  for fault, check in suspects]
-        for (fault, check), outcome in zip(suspects, self.bench.run(trials)):
+        again = ("--repeat", str(CONFIRMATIONS))
+        controls = [Trial(None, repairs, [check], again) for repairs, check
+                    in dict.fromkeys((fault.repairs, check) for fault, check in suspects)
+                    if check not in self.sound[repairs]]
+        trials = [Trial(fault, fault.repairs, [check], again) for fault, check in suspects]
+        for finding, check, outcome in self.run_controlled(controls, trials):
             failures = outcome.verdicts.count((check.name, "fail"))
             if failures == CONFIRMATIONS:
-                self.findings[fault].caught_by.append(check)
-                say(f"{fault.name}: {check}")
+                finding.caught_by.append(check)
+                say(f"{finding.fault.name}: {check}")
             else:
-                self.findings[fault].notes.append(
+                finding.notes.append(
                     f"{check} catches it only {failures + 1} times in {CONFIRMATIONS + 1}")
+
+
+def rank(fault: Fault, check: Check) -> tuple[bool, bool, bool, bool]:
+    """Likely and cheap checks come first."""
+    return (check != fault.caught_by, not fault.is_near(check), check.level == "full",
+            check.name.endswith(SLOW_METERS))
+
+
+def next_trial(fault: Fault, untried: list[Check]) -> Trial:
+    best = min(rank(fault, check) for check in untried)
+    checks = [check for check in untried if rank(fault, check) == best]
+    return Trial(fault, fault.repairs, checks, ("--fail-fast",))

@@ -144,7 +144,7 @@ def test_a_search_passes_over_luck_crashes_and_false_alarms(tmp_path):
         lucky=("pass", "fail pass"), sure=("pass", "fail"))
     matrix.search_first()
     assert finding.caught_by == [Check("sure")]
-    assert [alarm.split()[:2] for alarm in matrix.false_alarms] == [["red:", "fail"]]
+    assert [alarm.split()[0] for alarm in matrix.false_alarms] == ["red"]
 
 
 @pytest.mark.parametrize("verdicts, proven", [

@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Switch on deliberate kernel faults, one at a time, and show which checks catch them."""
 import argparse
+from fnmatch import fnmatch
+from functools import partial
 
 from ..arch import ARCHES
-from ..catalogue import Catalogue, Fault, record_catcher
+from ..catalogue import Catalogue, Check, Fault, record_catcher
 from ..host import LabError
 from ..matrix import Finding, Matrix
 from ..options import LAB, add_guest_options, guest_from
@@ -19,10 +21,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--search", choices=SEARCHES, default="recorded",
                         help="run the check that the catalogue records (the default), look for "
                         "the first that catches the fault every time, or run all")
+    parser.add_argument("--checks", action="append", metavar="PATTERN",
+                        help="search only these checks; `near` stands for the fault's own area")
     parser.add_argument("--record", action="store_true",
                         help="write what --search first finds into the catalogue")
     add_guest_options(parser)
     parser.set_defaults(accel="tcg")
+
+
+def is_candidate(patterns: list[str], fault: Fault, check: Check) -> bool:
+    return any(fault.is_near(check) if pattern == "near" else fnmatch(check.name, pattern)
+               for pattern in patterns)
 
 
 def describe(catalogue: Catalogue, faults: list[Fault], with_repairs: bool) -> None:
@@ -50,6 +59,8 @@ def print_findings(findings: list[Finding], false_alarms: list[str]) -> None:
 def main(options: argparse.Namespace) -> int:
     if options.record and options.search != "first":
         raise LabError("--record needs --search first, which confirms each catch")
+    if options.checks and options.search == "recorded":
+        raise LabError("--checks needs --search first or --search all")
     catalogue = Catalogue()
     faults = [fault for fault in catalogue.select(options.patterns or ["*"])
               if options.arch in (None, fault.arch.name)]
@@ -63,7 +74,8 @@ def main(options: argparse.Namespace) -> int:
     false_alarms: list[str] = []
     for arch in ARCHES.values():
         if own := [fault for fault in faults if fault.arch == arch]:
-            matrix = Matrix(Bench(guest_from(options, LAB, arch), catalogue, options.rest), own)
+            bench = Bench(guest_from(options, LAB, arch), catalogue, options.rest)
+            matrix = Matrix(bench, own, partial(is_candidate, options.checks or ["*"]))
             SEARCHES[options.search](matrix)
             findings += matrix.findings.values()
             false_alarms += [f"{arch.name}: {alarm}" for alarm in matrix.false_alarms]
