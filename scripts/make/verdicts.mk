@@ -1,12 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# perfvet with checks whose verdicts are fixed, in place of the real ones.
+# perfvet with checks whose verdicts are fixed, in place of the real ones: a program for each of
+# these folders of tests/self/.
 
-VERDICTS_OBJECT := $(BUILD)/obj/tests/self/verdicts/checks.o
+FIXED_SETS := verdicts traps
+fixed_objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/self/$(1)/*.c))
 
-check-programs: $(BUILD)/perfvet-verdicts
+check-programs: $(FIXED_SETS:%=$(BUILD)/perfvet-%)
 
-$(BUILD)/perfvet-verdicts: $(filter-out $(BUILD)/obj/tests/%,$(OBJECTS)) $(VERDICTS_OBJECT)
+$(foreach set,$(FIXED_SETS),$(eval $(BUILD)/perfvet-$(set): $(call fixed_objects,$(set))))
+$(FIXED_SETS:%=$(BUILD)/perfvet-%): $(filter-out $(BUILD)/obj/tests/%,$(OBJECTS)) $(BUILD)/sources
 	$(call say,LINK,$@)
 	$(Q)$(LINK)
 
--include $(VERDICTS_OBJECT:.o=.d)
+-include $(foreach set,$(FIXED_SETS),$(patsubst %.o,%.d,$(call fixed_objects,$(set))))

@@ -1,0 +1,108 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The real checks on the host's own kernel, with all it has and with less.
+
+A wrong value here is a finding about the host, so it is printed as a warning. Guests, whose
+kernels are known, are held to exact verdicts in the lab's tests.
+"""
+import os
+import shutil
+import tempfile
+import warnings
+from pathlib import Path
+
+import pytest
+from support import BUILD, PERFVET, by_id, run, run_checks
+from verdicts import needs_events
+
+WITHOUT_SLOW = ("--exclude", "*.uprobe", "--exclude", "cpu.*")
+NOBODY = ("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups")
+
+
+def results_of(*arguments, program=(PERFVET,)):
+    process, result = run_checks(*arguments, program=program)
+    checks = by_id(result)
+    for id, check in checks.items():
+        if check["verdict"] == "fail":
+            warnings.warn(f"this host gives a wrong value: {id}: {check['reason']}")
+        if check["verdict"] == "skip":
+            assert check["reason"] and check["remedy"], id
+    assert {id: check["reason"] for id, check in checks.items()
+            if check["verdict"] == "error"} == {}
+    assert process.returncode == (1 if result["summary"]["fail"] else 0)
+    return process, result
+
+
+@pytest.fixture(scope="module")
+def unrestricted():
+    return results_of()
+
+
+def newly_skipped(unrestricted, result):
+    """The reasons of the checks that ran without the restriction."""
+    before = by_id(unrestricted[1])
+    return {check["reason"] for id, check in by_id(result).items()
+            if check["verdict"] == "skip" and before[id]["verdict"] != "skip"}
+
+
+@pytest.fixture(scope="module")
+def unprivileged():
+    """The command that runs perfvet as a user without rights, who may not enter the checkout."""
+    if os.geteuid():
+        pytest.skip("all the other tests run unprivileged")
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        yield (*NOBODY, shutil.copy(PERFVET, folder))
+
+
+@needs_events
+def test_the_quick_level_compares_values_and_says_what_it_could_not(unrestricted):
+    process, result = unrestricted
+    assert result["summary"]["pass"] >= 150
+    assert all(check["measurements"] for check in result["checks"] if check["verdict"] == "pass")
+    said = "The CPU's counters were not validated" in process.stdout
+    assert said != result["run"]["cpu_counters_validated"]
+    if by_id(result)["counting.reads_the_work_done.instructions"]["verdict"] == "skip":
+        assert said
+
+
+@needs_events
+def test_one_cpu(unrestricted):
+    cpu = max(os.sched_getaffinity(0))
+    _, result = results_of(*WITHOUT_SLOW, program=("taskset", "-c", cpu, PERFVET))
+    assert newly_skipped(unrestricted, result) <= {"needs two CPUs"}
+
+
+@needs_events
+def test_few_descriptors(unrestricted):
+    _, result = results_of(*WITHOUT_SLOW, program=("prlimit", "--nofile=12", PERFVET))
+    assert newly_skipped(unrestricted, result) <= {"too few file descriptors"}
+    assert result["summary"]["pass"] >= 150
+
+
+@needs_events
+def test_without_privilege(unrestricted, unprivileged):
+    if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 2:
+        process = run(*unprivileged, "run")
+        assert process.returncode == 4
+        assert "perf_event_paranoid is above 2" in process.stdout
+        return
+    _, result = results_of(*WITHOUT_SLOW, program=unprivileged)
+    assert newly_skipped(unrestricted, result) <= {
+        "needs privilege", "tracefs is not mounted", "tracefs is not readable"}
+    assert result["summary"]["pass"] >= 150
+
+
+@needs_events
+def test_doctor_gives_a_remedy_for_each_lack(unprivileged):
+    lines = run(*unprivileged, "doctor").stdout.splitlines()
+    lacks = [number for number, line in enumerate(lines[1:], 1)
+             if not line.endswith(" ok") and "remedy:" not in line]
+    assert lacks
+    assert all("remedy: " in lines[number + 1] for number in lacks)
+
+
+@pytest.mark.parametrize("command", ["run", "doctor"])
+def test_seccomp_is_named_and_nothing_looks_proven(command):
+    process = run(BUILD / "deny", PERFVET, command)
+    assert process.returncode == 4
+    assert "seccomp blocks perf_event_open" in process.stdout

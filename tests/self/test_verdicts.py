@@ -1,0 +1,168 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The runner's verdicts on checks that misbehave: tests/self/traps/."""
+import json
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from support import BUILD, by_id, run, run_checks
+from verdicts import needs_events
+
+PROGRAM = BUILD / "perfvet-traps"
+pytestmark = needs_events
+
+VERDICTS = {
+    "harness.wrong_in_a_child": ("fail", "three: expected 3, observed 2"),
+    "harness.wrong_in_a_thread": ("fail", "three: expected 3, observed 2"),
+    "harness.own_expect_in_a_child": ("fail", "Expected 1 (1) == 2 (2)"),
+    "harness.own_assert": ("error", "did not finish"),
+    "harness.skip_after_wrong": ("fail", "three"),
+    "harness.large_value": ("fail", "expected 9007199254740992, observed 9007199254740993"),
+    "harness.skips": ("skip", "not here"),
+    "harness.exits_early": ("error", "did not finish"),
+    "harness.compares_nothing": ("error", "compared nothing"),
+    "harness.crashes_in_a_child": ("error", "SIGSEGV"),
+    "harness.crashes_after_exec": ("error", "SIGSEGV"),
+    "harness.gets_garbage": ("fail", "a record of no size"),
+    "excuses.signature_and_control": ("known", "unfixed"),
+    "excuses.fix_is_still_to_come": ("known", "fixed-much-later"),
+    "excuses.fix_should_be_there": ("fail", "fixed-long-ago, which 0123456789ab fixed in"),
+    "excuses.other_signature": ("fail", "three"),
+    "excuses.control_fails": ("fail", "the control"),
+    "excuses.no_control": ("fail", "no control ran"),
+    "excuses.second_wrong_value": ("fail", "four"),
+    "excuses.wrong_value_past_the_capacity": ("fail", "more than can be kept"),
+    "excuses.own_expect_as_well": ("fail", "Expected 1 (1) == 2 (2)"),
+    "excuses.crash_as_well": ("error", "SIGSEGV"),
+    "excuses.defect_is_absent": ("pass", ""),
+    "excuses.masked": ("skip", "masked by unfixed"),
+    "excuses.range_is_too_wide": ("error", "too wide"),
+}
+EXIT_CODES = {"pass": 0, "known": 0, "fail": 1, "error": 2, "skip": 4}
+
+
+def run_traps(*arguments, **options):
+    return run_checks(*arguments, program=(PROGRAM,), **options)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def long_check():
+    """Starts first, so that its half minute of sleep passes beside the other tests."""
+    with subprocess.Popen([PROGRAM, "run", "--level=full", "*.outlives_the_default_timeout.*"],
+                          stdout=subprocess.PIPE, text=True) as process:
+        yield process
+        process.terminate()
+
+
+@pytest.mark.parametrize("name", VERDICTS)
+def test_verdict_reason_and_exit_code(name):
+    verdict, reason = VERDICTS[name]
+    process, result = run_traps(f"{name}.dummy")
+    [check] = result["checks"]
+    assert check["verdict"] == verdict
+    assert reason in check["reason"]
+    assert (check["known"] is not None) == (verdict == "known")
+    assert process.returncode == EXIT_CODES[verdict]
+
+
+def test_strict_turns_known_into_a_wrong_value():
+    assert run(PROGRAM, "run", "--strict", "excuses.signature_and_control.*").returncode == 1
+
+
+def test_a_wrong_value_outranks_a_crash():
+    assert run(PROGRAM, "run", "*.crashes_in_a_child.*", "*.other_signature.*").returncode == 1
+
+
+def test_a_failure_gives_values_event_and_a_command_that_repeats_it():
+    output = run(PROGRAM, "run", "*.other_signature.*", "*.masked.*", "--seed", "7").stdout
+    assert "expected 3, observed 0" in output
+    assert "event: dummy" in output
+    command = output.split("repeat: ")[1].splitlines()[0].split()
+    assert command[-2:] == ["--seed", "7"]
+    assert run(*command).returncode == 1
+
+
+def test_fail_fast_says_what_it_left_out():
+    _, result = run_traps("harness.wrong_*", "--fail-fast", "--jobs", "1")
+    assert [(check["verdict"], check["runs"]) for check in result["checks"]] == [
+        ("fail", 1), ("skip", 0)]
+
+
+class Daemon:
+    """The task that a check leaves behind."""
+
+    def __init__(self, folder):
+        self.file = folder / "daemon"
+        self.environment = {**os.environ, "DAEMON_PID_FILE": str(self.file)}
+
+    def has_started(self):
+        return self.file.exists() and self.file.read_text().endswith("\n")
+
+    def is_alive(self):
+        return Path("/proc", self.file.read_text().strip()).exists()
+
+
+@pytest.fixture
+def daemon(tmp_path):
+    return Daemon(tmp_path)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def test_a_passing_check_leaves_no_task(daemon):
+    process, _ = run_traps("*.leaves_a_daemon.*", env=daemon.environment)
+    assert process.returncode == 0
+    assert not daemon.is_alive()
+
+
+def test_a_hang_is_an_error_and_the_run_goes_on(daemon):
+    process, result = run_traps("*.hangs.*", "*.comes_after_the_hang.*", "--timeout", "2s",
+                                "--jobs", "1", env=daemon.environment)
+    assert [(check["verdict"], check["reason"]) for check in result["checks"]] == [
+        ("error", "timed out after 2 s"), ("pass", "")]
+    assert process.returncode == 2
+    assert not daemon.is_alive()
+
+
+def start_hanging(daemon, *arguments):
+    process = subprocess.Popen(
+        [PROGRAM, "run", "*.defect_is_absent.*", "*.hangs.*", "--jobs", "1", *arguments],
+        env=daemon.environment, stdout=subprocess.PIPE, text=True)
+    wait_until(daemon.has_started)
+    return process
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_still_gives_the_report(stop, daemon, tmp_path):
+    process = start_hanging(daemon, "--json", tmp_path / "result.json")
+    process.send_signal(stop)
+    assert f"interrupted by {stop.name}" in process.communicate()[0]
+    assert process.returncode == 2
+    assert not daemon.is_alive()
+    result = json.loads((tmp_path / "result.json").read_text())
+    assert result["run"]["interrupted"]
+    assert by_id(result)["excuses.defect_is_absent.dummy"]["verdict"] == "pass"
+    assert by_id(result)["harness.hangs.dummy"]["verdict"] == "skip"
+
+
+def test_a_killed_runner_leaves_no_task_and_the_old_result(daemon, tmp_path):
+    old = tmp_path / "result.json"
+    old.write_text("old")
+    process = start_hanging(daemon, "--json", old)
+    process.kill()
+    process.communicate()
+    wait_until(lambda: not daemon.is_alive())
+    assert old.read_text() == "old"
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["daemon", "result.json"]
+
+
+def test_the_harness_does_not_end_a_long_check(long_check):
+    assert "1 pass" in long_check.communicate()[0]

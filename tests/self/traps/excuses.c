@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What a known defect may excuse, and what a range may claim. A second file on the harness, too. */
+#include <perfvet/check.h>
+
+#define TRAP(name) CHECK(excuses, name, "a trap", .only = &meter_dummy)
+
+static const struct defect unfixed = { "unfixed" };
+static const struct defect fixed_long_ago = { "fixed-long-ago", "", "2.6", "0123456789ab" };
+static const struct defect fixed_much_later = { "fixed-much-later", "", "100.1", "0123456789ab" };
+
+AREA(excuses);
+
+static void show(const struct defect *defect, bool signature, s64 control_value)
+{
+	excuse(expect_equal(0, 3, "three"), defect, signature);
+	control(true);
+	excuse(expect_equal(control_value, 3, "the control"), defect, true);
+	control(false);
+}
+
+TRAP(signature_and_control)
+{
+	show(&unfixed, true, 3);
+}
+
+TRAP(fix_is_still_to_come)
+{
+	show(&fixed_much_later, true, 3);
+}
+
+TRAP(fix_should_be_there)
+{
+	show(&fixed_long_ago, true, 3);
+}
+
+TRAP(other_signature)
+{
+	show(&unfixed, false, 3);
+}
+
+TRAP(control_fails)
+{
+	show(&unfixed, true, 0);
+}
+
+TRAP(no_control)
+{
+	excuse(expect_equal(0, 3, "three"), &unfixed, true);
+}
+
+TRAP(second_wrong_value)
+{
+	show(&unfixed, true, 3);
+	expect_equal(5, 4, "four");
+}
+
+TRAP(wrong_value_past_the_capacity)
+{
+	show(&unfixed, true, 3);
+	for (int i = 0; i < 5000; i++)
+		excuse(expect_equal(0, 3, "three"), &unfixed, true);
+	expect_equal(5, 4, "four");
+}
+
+TRAP(own_expect_as_well)
+{
+	show(&unfixed, true, 3);
+	EXPECT_EQ(1, 2);
+}
+
+TRAP(crash_as_well)
+{
+	show(&unfixed, true, 3);
+	raise(SIGSEGV);
+}
+
+TRAP(defect_is_absent)
+{
+	excuse(expect_equal(3, 3, "three"), &unfixed, true);
+}
+
+TRAP(masked)
+{
+	masked_by(&unfixed);
+}
+
+TRAP(range_is_too_wide)
+{
+	static const struct meter vague = {
+		.event = "vague", .workload = "system.call", .operations = 10, .overhead.check = 10
+	};
+
+	expect_work(&vague, NULL, 30, 3, "three units");
+}

@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Checks that walk into each trap of the kselftest harness. test_verdicts.py has their verdicts. */
+#include <perfvet/check.h>
+
+#if defined(SKIP) || defined(XFAIL_ADD) || defined(TEST)
+#error "checks must not have the macros that hide failures"
+#endif
+
+#define TRAP(name) CHECK(harness, name, "a trap", .only = &meter_dummy)
+
+AREA(harness);
+
+static void wrong_value(void *unused)
+{
+	expect_equal(2, 3, "three");
+}
+
+TRAP(wrong_in_a_child)
+{
+	task_run(task_fork(task_self()), wrong_value, NULL, 0);
+}
+
+TRAP(wrong_in_a_thread)
+{
+	task_run(task_thread(task_self()), wrong_value, NULL, 0);
+}
+
+TRAP(own_expect_in_a_child)
+{
+	pid_t child = MUST(fork());
+
+	if (!child) {
+		EXPECT_EQ(1, 2);
+		_exit(0);
+	}
+	waitpid(child, NULL, 0);
+	expect_equal(3, 3, "three");
+}
+
+TRAP(own_assert)
+{
+	expect_equal(3, 3, "three");
+	ASSERT_EQ(1, 2);
+}
+
+TRAP(skip_after_wrong)
+{
+	wrong_value(NULL);
+	unavailable("too late", "none");
+}
+
+TRAP(large_value)
+{
+	expect_equal((1LL << 53) + 1, 1LL << 53, "a value that a double would round");
+}
+
+TRAP(skips)
+{
+	unavailable("not here", "go elsewhere");
+}
+
+TRAP(exits_early)
+{
+	expect_equal(3, 3, "three");
+	_exit(0);
+}
+
+TRAP(compares_nothing)
+{
+	observe(3, "three");
+}
+
+static void crash(void *unused)
+{
+	raise(SIGSEGV);
+}
+
+TRAP(crashes_in_a_child)
+{
+	task_run(task_fork(task_self()), crash, NULL, 0);
+}
+
+TRAP(crashes_after_exec)
+{
+	struct task *child = task_fork(task_self());
+
+	task_exec(child);
+	task_run(child, crash, NULL, 0);
+}
+
+TRAP(gets_garbage)
+{
+	garbled("a record of no size");
+}
+
+/* Sleeps past the harness's own limit at the full level. */
+TRAP(outlives_the_default_timeout)
+{
+	expect_equal(3, 3, "three");
+	clock_sleep(settings.level == LEVEL_FULL ? (TEST_TIMEOUT_DEFAULT + 1) * SECOND : 0);
+}
+
+/* An orphan in a session of its own is beyond any kill of a process group. */
+static void leave_a_daemon(void)
+{
+	const char *path = getenv("DAEMON_PID_FILE");
+	pid_t child = MUST(fork());
+
+	if (!child) {
+		pid_t daemon = (setsid(), fork());
+		FILE *file;
+
+		while (!daemon)
+			pause();
+		if (path && (file = fopen(path, "we"))) {
+			fprintf(file, "%d\n", daemon);
+			fclose(file);
+		}
+		_exit(0);
+	}
+	waitpid(child, NULL, 0);
+}
+
+TRAP(leaves_a_daemon)
+{
+	leave_a_daemon();
+	expect_equal(3, 3, "three");
+}
+
+TRAP(hangs)
+{
+	leave_a_daemon();
+	for (;;)
+		pause();
+}
+
+TRAP(comes_after_the_hang)
+{
+	expect_equal(3, 3, "three");
+}
