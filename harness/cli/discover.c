@@ -7,6 +7,7 @@
 #include <perfvet/parse.h>
 #include <perfvet/survey.h>
 #include <perfvet/trouble.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -105,6 +106,10 @@ static void discover_event(const struct discovery *discovery, struct model_event
 			printf("  %-24s %10.4f\n", cell->workload->id,
 			       (double)cell->growth / cell->ops);
 	printf("  %-24s %10d\n", "every other workload", 0);
+	for (size_t i = 0; i < event->rule_count; i++) {
+		fputs("  => ", stdout);
+		draft_write_rule(stdout, &event->rules[i]);
+	}
 	fflush(stdout);
 }
 
@@ -185,6 +190,8 @@ static int discover_main(int argc, char **argv)
 	if (like && !cpu_model_named(like))
 		broken("there is no model '%s'; see `perfvet predict --list`", like);
 	output_file_verify(path ?: DEFAULT_OUTPUT);
+	/* A reader that goes away must not cost the draft. */
+	signal(SIGPIPE, SIG_IGN);
 	bind_to_cpu(cpu);
 	discovery.core = core_type_of(cpu);
 	if (!discovery.core)

@@ -2,6 +2,7 @@
 #include <jansson.h>
 #include <perfvet/command.h>
 #include <perfvet/core_type.h>
+#include <perfvet/matrix.h>
 #include <perfvet/parse.h>
 #include <perfvet/prediction.h>
 #include <perfvet/trouble.h>
@@ -11,12 +12,28 @@
 /* The manifest of branch.random replays every toss. */
 #define MAX_RANDOM_OPS 1000000000ULL
 
-static void list_cpus(void)
+static void print_json(json_t *line, const struct cpu_model *model)
+{
+	if (!line)
+		broken("%s: some text of %s is not UTF-8", model->file, model->name);
+	json_dumpf(line, stdout, 0);
+	putchar('\n');
+	json_decref(line);
+}
+
+static void list_cpus(bool json)
 {
 	for (size_t i = 0; i < cpu_model_count(); i++) {
 		const struct cpu_model *model = cpu_model_at(i);
 
-		if (!model->is_set && cpu_model_named(model->name) == model)
+		if (model->is_set || cpu_model_named(model->name) != model)
+			continue;
+		if (json)
+			print_json(json_pack("{ss ss si si sI}", "cpu", model->name, "title", model->title,
+					     "events", (int)model->event_count, "counters", model->counters,
+					     "quick_instructions", (json_int_t)matrix_instructions(model, MATRIX_DEFAULT_OPS)),
+				   model);
+		else
 			printf("%-16s %2zu events, %u counters  %s\n", model->name,
 			       model->event_count, model->counters, model->title);
 	}
@@ -50,20 +67,16 @@ static void print_event_json(const struct cpu_model *model, const struct model_e
 {
 	struct range count = prediction.count;
 	json_t *line = json_pack(
-		"{ss ss sI sb s{sI so} ss ss? ss? ss ss si si ss?}", "cpu", model->name, "event",
+		"{ss ss sI sb s{sI so} ss ss? ss? ss ss si si ss? ss?}", "cpu", model->name, "event",
 		event->name, "config", (json_int_t)event->config, "generic", event->generic,
 		"expected", "min", (json_int_t)count.min, "max",
 		count.max == NO_LIMIT ? json_null() : json_integer(count.max), "confidence",
 		confidence_names[prediction.confidence], "source", prediction.source, "role",
 		event->role ? role_names[event->role] : NULL, "unit", event->unit, "when",
 		event->speculative ? "speculative" : "retired", "slots", event->slots,
-		"per_interrupt", event->per_interrupt, "errata", event->errata);
+		"per_interrupt", event->per_interrupt, "errata", event->errata, "meter", event->meter);
 
-	if (!line)
-		broken("%s: the text of event %s is not UTF-8", model->file, event->name);
-	json_dumpf(line, stdout, 0);
-	putchar('\n');
-	json_decref(line);
+	print_json(line, model);
 }
 
 static void print_model(const struct cpu_model *model, const struct workload *workload, u64 ops,
@@ -131,7 +144,7 @@ static int predict_main(int argc, char **argv)
 	if (argc - optind != !list)
 		broken("give one workload, or --list; see `perfvet predict --help`");
 	if (list) {
-		list_cpus();
+		list_cpus(json);
 		return EXIT_PASSED;
 	}
 	workload = modelled_workload(argv[optind]);

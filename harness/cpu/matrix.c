@@ -39,7 +39,7 @@ struct cell cell_plan_long(const struct model_event *event, const struct workloa
 	return cell_of_size(event, workload, roundup(ops, MATRIX_BASE_OPS) * MATRIX_LONG_RUN);
 }
 
-u64 cell_instructions(const struct cell *cell)
+static u64 cell_instructions(const struct cell *cell)
 {
 	return 2 * workload_manifest(cell->workload, MATRIX_BASE_OPS).instructions +
 	       workload_manifest(cell->workload, MATRIX_BASE_OPS + cell->ops).instructions;
@@ -93,6 +93,28 @@ size_t row_sort_own_first(struct row *row)
 	while (own < row->count && row->cells[own].own)
 		own++;
 	return own;
+}
+
+u64 matrix_instructions(const struct cpu_model *model, u64 ops)
+{
+	static struct row row;
+	u64 sum = 0;
+
+	for (size_t i = 0; i < model->event_count; i++) {
+		const struct model_event *event = &model->events[i];
+		struct cell other = cell_plan(event, workload_find(MATRIX_OTHER_WORKLOAD), ops), long_run;
+
+		row_plan(&row, event, ops, model);
+		for (size_t j = 0; j < row.count; j++)
+			sum += cell_instructions(&row.cells[j]);
+		if (!row_sort_own_first(&row))
+			continue;
+		/* Its best cell runs before the long run, then alone and in each company. */
+		long_run = cell_plan_long(event, row.cells->workload, ops);
+		sum += cell_instructions(&long_run) + (1 + COMPANIES) * cell_instructions(row.cells) +
+		       2 * cell_instructions(&other);
+	}
+	return sum;
 }
 
 struct run_pair {

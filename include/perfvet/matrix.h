@@ -16,6 +16,8 @@
 /* How much more work a long run has. */
 #define MATRIX_LONG_RUN 16
 #define MATRIX_MAX_CELLS 256
+/* Busy with branches, which an event's neighbours in a group count and it may not. */
+#define MATRIX_OTHER_WORKLOAD "branch.not_taken"
 
 struct cell {
 	const struct workload *workload;
@@ -39,8 +41,6 @@ struct row {
 struct cell cell_plan(const struct model_event *event, const struct workload *workload, u64 ops);
 struct cell cell_plan_long(const struct model_event *event, const struct workload *workload,
 			   u64 ops);
-/* All that the cell's runs execute, by the manifests. */
-u64 cell_instructions(const struct cell *cell);
 
 /* A cell for every workload that this host can run, or with a model, that its CPU can. */
 void row_plan(struct row *row, const struct model_event *event, u64 ops,
@@ -54,6 +54,9 @@ void cells_measure(struct cell *cells, size_t count, const struct counter_group 
 /* Measures one cell on all members at once, and fills a copy of it for each. */
 void cell_measure_members(const struct cell *cell, const struct counter_group *group,
 			  struct cell *results);
+
+/* What the workloads of the cpu.* checks execute on one CPU of that model, by the manifests. */
+u64 matrix_instructions(const struct cpu_model *model, u64 ops);
 
 /* The growth that the model allows, given the disturbances. */
 struct range cell_expected(const struct cell *cell);

@@ -151,9 +151,8 @@ CHECK(cpu, same_in_a_full_group, "The event counts the same alone and on any cou
 		struct counter_group group =
 			counter_group_open(survey->core, survey->event, COMPANY_NONE);
 		const struct cell *own = show_alive(survey, row, self->ops, &group);
-		/* Busy with branches, which its neighbours count and it may not. */
 		struct cell other =
-			cell_plan(survey->event, workload_find("branch.not_taken"), self->ops);
+			cell_plan(survey->event, workload_find(MATRIX_OTHER_WORKLOAD), self->ops);
 
 		cells_measure(&other, 1, &group, 0);
 		counter_group_close(&group);

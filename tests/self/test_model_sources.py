@@ -155,10 +155,10 @@ def test_each_cpu_gets_the_model_that_the_kernel_maps_it_to(event_lists):
     with open(event_lists / "x86/mapfile.csv") as file:
         rows = [(re.compile(row[0].replace("[[:xdigit:]]", "[0-9A-F]") + "(-.)?"), row[2])
                 for row in list(csv.reader(file))[1:]]
-    cpus = [(vendor, family, model, stepping, pmu)
-            for vendor, family in [("GenuineIntel", 6), ("GenuineIntel", 19), ("HygonGenuine", 24),
-                                   *(("AuthenticAMD", family) for family in (6, 22, 23, 25, 26, 27))]
-            for model in range(256) for stepping in (0, 4, 5, 11) for pmu in ("cpu_core", "cpu_atom")]
+    families = [("GenuineIntel", 6), ("GenuineIntel", 19), ("HygonGenuine", 24),
+                *(("AuthenticAMD", family) for family in (6, 22, 23, 25, 26, 27))]
+    cpus = [(*family, model, stepping, pmu) for family in families for model in range(256)
+            for stepping in (0, 4, 5, 11) for pmu in ("cpu_core", "cpu_atom")]
     names = run(FAKE_HOST, "match",
                 input="\n".join(" ".join(map(str, cpu)) for cpu in cpus)).stdout.split()
     modelled = {folder for folders, _ in REFERENCES.values() for folder in folders}
@@ -177,8 +177,8 @@ def test_arm_parts_are_the_kernels(event_lists):
     with open(event_lists / "arm64/mapfile.csv") as file:
         rows = [(int(row[0], 16), f"arm64/{row[2]}") for row in csv.reader(file)
                 if row and row[0].startswith("0x")]
-    names = run(FAKE_HOST, "match", input="\n".join(
-        f"{midr >> 24:#x} 8 {midr >> 4 & 0xfff} 0 armv8_pmuv3_0" for midr, _ in rows)).stdout.split()
+    lines = [f"{midr >> 24:#x} 8 {midr >> 4 & 0xfff} 0 armv8_pmuv3_0\n" for midr, _ in rows]
+    names = run(FAKE_HOST, "match", input="".join(lines)).stdout.split()
     found = {name: folder for name, (_, folder) in zip(names, rows) if name in REFERENCES}
     assert found == {cpu: folders[0] for cpu, (folders, _) in REFERENCES.items()
                      if cpu.startswith("neoverse")}
@@ -245,7 +245,8 @@ def allowed_range(row):
         # A speculative event has only a floor, which these readings meet exactly.
         return least, (least if most is None else most) + (
             START_UP[config & 0xff] if row["kind"] == "process" else 0)
-    manifest = json.loads(perfvet("workload", "--manifest", "branch.not_taken", "--ops", 1000).stdout)
+    manifest = json.loads(
+        perfvet("workload", "--manifest", "branch.not_taken", "--ops", 1000).stdout)
     branches = manifest["branches"]
     members = {0x00c0: manifest["instructions"], 0x00c4: sum(branches.values()),
                0x01c4: branches["taken"] + branches["not_taken"]}[config]

@@ -114,8 +114,9 @@ def test_a_file_adds_a_cpu(tmp_path):
 
 def test_a_file_amends_a_built_in_cpu_and_leaves_the_others(tmp_path):
     path = tmp_path / "fix.model"
-    path.write_text("[cpu zen4]\nvendor = AuthenticAMD\nfamily = 0x19\nmodel = 0x11\ncounters = 6\n"
-                    "include = zen4\n[event fp_ret_sse_avx_ops.all]\ncount fp.div.* = 7, measured\n")
+    path.write_text("[cpu zen4]\nvendor = AuthenticAMD\nfamily = 0x19\nmodel = 0x11\n"
+                    "counters = 6\ninclude = zen4\n"
+                    "[event fp_ret_sse_avx_ops.all]\ncount fp.div.* = 7, measured\n")
 
     def reading(cpu, workload):
         return expected(predict(cpu, workload, 1, "--model", path)["fp_ret_sse_avx_ops.all"])[0]
