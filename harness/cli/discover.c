@@ -83,9 +83,9 @@ static void add_argument(struct discovery *discovery, const char *text)
 		broken("'%s' is no raw config such as 0x01c7, and libpfm4 says: %s", text,
 		       complaint);
 	if (attr.config1 || attr.config2 ||
-	    (attr.type != PERF_TYPE_HARDWARE && attr.type != PERF_TYPE_RAW &&
-	     attr.type != discovery->core->pmu_type))
-		broken("'%s' is not a plain event of the core's PMU", text);
+	    (attr.type != PERF_TYPE_HARDWARE && attr.type != discovery->core->pmu_type &&
+(attr.type != PERF_TYPE_RAW || core_type_count() > 1)))
+		broken("'%s' is not a plain event of this core's PMU", text);
 	add_event(discovery, text, attr.type == PERF_TYPE_HARDWARE, attr.config);
 }
 

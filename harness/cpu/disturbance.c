@@ -59,6 +59,7 @@ struct disturbance_mark disturbance_mark(int cpu)
 	mark.has_interrupts = count_interrupts(cpu, &mark.interrupts);
 	MUST(getrusage(RUSAGE_THREAD, &usage));
 	mark.faults = usage.ru_minflt + usage.ru_majflt;
+	mark.cpu_time = clock_read(CLOCK_THREAD_CPUTIME_ID);
 	mark.time = clock_now();
 	mark.cost = mark.time - start;
 	return mark;
@@ -66,7 +67,7 @@ struct disturbance_mark disturbance_mark(int cpu)
 
 u64 disturbances_between(const struct disturbance_mark *from, const struct disturbance_mark *to)
 {
-	u64 elapsed = to->time - from->time, faults = to->faults - from->faults;
+	u64 elapsed = to->cpu_time - from->cpu_time, faults = to->faults - from->faults;
 	/* Negative if a driver gave up an interrupt line, whose row is then gone. */
 	s32 interrupts = to->interrupts - from->interrupts;
 

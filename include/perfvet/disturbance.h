@@ -9,6 +9,7 @@ struct disturbance_mark {
 	bool has_interrupts; /* a container may hide /proc/interrupts */
 	u32 interrupts;
 	u64 faults;
+	u64 cpu_time;
 	u64 time;
 	u64 cost; /* nanoseconds that it took to make this mark */
 };

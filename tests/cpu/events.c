@@ -64,11 +64,21 @@ static const struct cell *show_alive(struct survey *survey, struct row *row, u64
 	return survey_judge_alive(survey, row->cells, tried);
 }
 
+/* Whether the ranges are narrow enough to tell the right count from its half and its double. */
+static bool is_telling(const struct row *row)
+{
+	for (const struct cell *cell = row->cells; cell < row->cells + row->count; cell++)
+		if (cell->own && (s64)cell->slack < cell->predicted.count.min / 2)
+			return true;
+	return !event_is_deterministic(row->event);
+}
+
 CHECK(cpu, counts_each_class, "Every workload moves the event as the model says, or not at all",
       .meters = model_event_meter_at)
 {
 	struct survey *survey = self->survey;
 	struct row *row = self->row;
+	bool telling = true;
 
 	while (survey_next_cpu(survey)) {
 		struct counter_group alone =
@@ -83,10 +93,14 @@ CHECK(cpu, counts_each_class, "Every workload moves the event as the model says,
 			has_own |= row->cells[i].own;
 		}
 		/* An event for instructions that this CPU lacks still has its zeros. */
-		if (has_own)
+		if (has_own) {
 			survey_judge_alive(survey, row->cells, row->count);
+			telling &= is_telling(row);
+		}
 	}
 	report(survey);
+	if (!telling)
+		broken("interrupts make every range too wide to prove anything: raise --ops");
 }
 
 CHECK(cpu, grows_with_the_work, "A long run counts in proportion to a short one",
