@@ -13,7 +13,7 @@
 static const struct overhead arithmetic_overhead = {
 	.check = 256, .step = 8, .start = 64, .exec = 512
 };
-/* An event that counts uops may also count the vector moves of memcpy() and its like. */
+/* An integer event that counts uops may also count the vector moves of memcpy() and its like. */
 static const struct overhead uop_overhead = {
 	.check = 4096, .step = 32, .start = 512, .exec = 4096
 };
@@ -68,7 +68,9 @@ static struct refusal settle(struct meter *meter, const char *classes, struct pe
 	meter->workload = workload->id;
 	meter->operations =
 		roundup(cpu_options_ops(MODEL_METER_OPS * (slow ? SLOW_UNIT_SCALE : 1)), 64);
-	meter->overhead = strcmp(event->unit, "uops") ? arithmetic_overhead : uop_overhead;
+	meter->overhead = arithmetic_overhead;
+	if (meter == &meter_packed_int && !strcmp(event->unit, "uops"))
+		meter->overhead = uop_overhead;
 	meter->detail = event;
 	*attr = core_type_attr(core, event);
 	return (struct refusal){};

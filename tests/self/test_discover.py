@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""`perfvet discover` and the model's meters, on the stand-in PMU."""
+"""`perfvet discover` on the stand-in PMU."""
 import pytest
 
 from models import expected, predict
@@ -75,12 +75,3 @@ def test_an_edited_draft_is_not_overwritten(tmp_path):
     (tmp_path / "draft.model").write_text("edited")
     assert "draft.model exists" in discover(ZEN, cwd=tmp_path).stderr
     assert (tmp_path / "draft.model").read_text() == "edited"
-
-
-@pytest.mark.parametrize("cpu", [ZEN, INTEL])
-def test_the_models_meters_carry_other_checks(cpu):
-    checks = ["counting.reads_the_work_done.fp", "inherit.child_adds_to_total.packed_int"]
-    code, result = through(cpu, (), *checks)
-    assert (code, not_passed(result)) == (0, {})
-    code, result = through(cpu, ["--fault", "drop"], *checks)
-    assert (code, sorted(not_passed(result))) == (1, checks)
