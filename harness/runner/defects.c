@@ -41,10 +41,22 @@ const struct defect defect_swap_loses_uprobe_hits = {
 	.symptom = "an inherited uprobe misses calls after a context swap",
 };
 
+const struct defect defect_new_period_starts_late = {
+	.name = "new-period-starts-late",
+	.symptom = "after PERIOD, a running software event samples at once, then at the old period",
+};
+
+const struct defect defect_refresh_stops_for_good = {
+	.name = "refresh-stops-for-good",
+	.symptom = "a breakpoint or tracepoint whose REFRESH limit ran out never counts again",
+};
+
 static const struct defect *const defects[] = {
-	&defect_no_exit_record,		&defect_swap_mixes_events,   &defect_swap_loses_exit_record,
-	&defect_swap_disarms_exec,	&defect_sibling_starts_late, &defect_group_read_hides_lost,
-	&defect_swap_loses_uprobe_hits,
+	&defect_no_exit_record,		&defect_swap_mixes_events,
+	&defect_swap_loses_exit_record, &defect_swap_disarms_exec,
+	&defect_sibling_starts_late,	&defect_group_read_hides_lost,
+	&defect_swap_loses_uprobe_hits, &defect_new_period_starts_late,
+	&defect_refresh_stops_for_good,
 };
 
 const struct defect *defect_find(const char *name)

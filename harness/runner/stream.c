@@ -39,8 +39,11 @@ static struct record *append(struct records *records)
 struct records take_records(struct ring *ring)
 {
 	struct records records = {};
+	u64 end = ring_head(ring);
+	struct record record;
 
-	for_each_record(ring, record) {
+	/* No further: the page faults of this copying may be sampled themselves. */
+	while (ring->tail != end && ring_next(ring, &record)) {
 		void *bytes = memcpy(allocate(1, record.size), ring->copy, record.size);
 
 		record_decode(append(&records), &ring->attr, bytes, record.size);

@@ -19,6 +19,8 @@ extern const struct defect defect_swap_disarms_exec;
 extern const struct defect defect_sibling_starts_late;
 extern const struct defect defect_group_read_hides_lost;
 extern const struct defect defect_swap_loses_uprobe_hits;
+extern const struct defect defect_new_period_starts_late;
+extern const struct defect defect_refresh_stops_for_good;
 
 /* NULL if there is none of that name. */
 const struct defect *defect_find(const char *name);

@@ -20,11 +20,13 @@ u64 known_stack_return(size_t depth, size_t frame);
 #if defined(__x86_64__)
 #define KNOWN_REGISTERS 0xff0fffULL /* all but ds, es, fs and gs, which perf refuses */
 #define REGISTER_TARGET PERF_REG_X86_AX
+#define REGISTER_FP PERF_REG_X86_BP
 #define REGISTER_SP PERF_REG_X86_SP
 #define REGISTER_IP PERF_REG_X86_IP
 #elif defined(__aarch64__)
 #define KNOWN_REGISTERS 0x1ffffffffULL
 #define REGISTER_TARGET PERF_REG_ARM64_X0
+#define REGISTER_FP PERF_REG_ARM64_X29
 #define REGISTER_SP PERF_REG_ARM64_SP
 #define REGISTER_IP PERF_REG_ARM64_PC
 #endif

@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The user part of call chains, frame for frame. */
+#include <perfvet/check.h>
+#include <sys/mman.h>
+
+#include "chain.h"
+
+AREA(callchain);
+
+static void call_here(void *depth)
+{
+	known_stack_run(workload_find(check_meter()->workload), 1, *(size_t *)depth);
+}
+
+static struct records samples_at_depth(struct stream stream, struct task *task, size_t depth)
+{
+	task_run(task, call_here, &depth, sizeof(depth));
+	return take_samples(stream.ring);
+}
+
+/*
+ * At a function's first instruction the frame pointer is still the caller's, which hides the return
+ * address. Some kernels find it all the same; this takes it out.
+ */
+static struct frames user_frames(const struct sample *sample, size_t *most)
+{
+	const struct workload *workload = workload_find(check_meter()->workload);
+	struct frames frames = frames_in(sample, PERF_CONTEXT_USER);
+
+	expect_equal(sample->callchain_length, 1 + frames.count, "entries, with one marker");
+	if (!frames.count)
+		return frames;
+	expect_equal(frames.at[0], sample->ip, "first frame");
+	expect_true(meter_strikes_at(check_meter(), frames.at[0]), "it is in the workload");
+	if (frames.count > 1 && sample->ip == (uintptr_t)workload->address &&
+	    frames.at[1] > (uintptr_t)workload->run &&
+	    frames.at[1] < (uintptr_t)workload->run_end) {
+		--*most;
+		return (struct frames){ frames.at + 1, frames.count - 1 };
+	}
+	return frames;
+}
+
+static void expect_chain(const struct record *record, size_t depth, size_t most)
+{
+	struct frames frames = user_frames(&record->sample, &most);
+
+	expect_known_stack(frames, depth, most);
+}
+
+static void expect_chain_at(struct stream stream, size_t depth, size_t most)
+{
+	expect_chain(require_one(samples_at_depth(stream, task_self(), depth), "samples"), depth,
+		     most);
+}
+
+CHECK(callchain, has_every_frame, "A sample's call chain is the stack, frame for frame",
+      .with = METER_EXACT, .without = METER_HARDWARE)
+{
+	struct stream stream = STREAM(meter, CHAINS, .sample_period = 1);
+
+	/* A short chain after a long one shows what is left over in the kernel's buffer. */
+	expect_chain_at(stream, 9, stack_limit());
+	expect_chain_at(stream, 60 + check_random() % 40, stack_limit());
+	expect_chain_at(stream, 2, stack_limit());
+}
+
+CHECK(callchain, max_stack_limits_each_event, "sample_max_stack keeps that many innermost frames",
+      EXACT_METERS)
+{
+	const size_t depth = 12, limits[] = { 1, 2, 5, depth, depth + 1, depth + 2 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(limits) && limits[i] <= stack_limit(); i++) {
+		struct stream stream =
+			STREAM(meter, CHAINS, .sample_period = 1, .sample_max_stack = limits[i]);
+
+		expect_chain_at(stream, depth, limits[i]);
+		stream_close(stream);
+	}
+}
+
+CHECK(callchain, sysctl_limits_the_depth, "No chain is deeper than kernel.perf_event_max_stack",
+      .only = &meter_watchpoint)
+{
+	struct stream stream = STREAM(meter, CHAINS, .sample_period = 1);
+	size_t limit = stack_limit();
+
+	expect_chain_at(stream, KNOWN_STACK_FRAMES, limit);
+	if (limit < UINT16_MAX)
+		expect_equal(event_open_error(ATTR(meter, CHAINS, .sample_period = 1,
+						   .sample_max_stack = limit + 1),
+					      SELF, ANY_CPU, NULL),
+			     EOVERFLOW, "errno for a sample_max_stack above it");
+}
+
+CHECK(callchain, excluding_a_part_keeps_the_other, "In user mode, only the user part has frames",
+      EXACT_METERS)
+{
+	struct stream user =
+		STREAM(meter, CHAINS, .sample_period = 1, .exclude_callchain_kernel = 1);
+	struct stream kernel =
+		STREAM(meter, CHAINS, .sample_period = 1, .exclude_callchain_user = 1);
+
+	expect_chain_at(user, 7, stack_limit());
+	expect_equal(require_one(take_samples(kernel.ring), "samples")->sample.callchain_length, 0,
+		     "entries with exclude_callchain_user");
+}
+
+/*
+ *   monitor -+- thread
+ *            +- process --- thread
+ */
+CHECK(callchain, each_task_has_its_own,
+      "An inherited event walks the stack of the task that it hit", EXACT_METERS)
+{
+	struct stream stream = STREAM_HOME(meter, CHAINS, .sample_period = 1, .inherit = 1);
+	struct task *process = spawn(task_self());
+	struct task *tasks[] = { spawn_thread(task_self()), process, spawn_thread(process) };
+
+	for (size_t i = 0; i < ARRAY_SIZE(tasks); i++) {
+		size_t depth = 17 - 5 * i;
+		const struct record *record =
+			require_one(samples_at_depth(stream, tasks[i], depth), "samples");
+
+		expect_equal(record->tid, tasks[i]->tid, "tid");
+		expect_chain(record, depth, stack_limit());
+	}
+}
+
+static void expect_walk(struct stream stream, u64 frame_pointer, const u64 *returns, size_t count)
+{
+	u64 registers[64] = { [REGISTER_TARGET] = stream.event->attr.bp_addr,
+			      [REGISTER_FP] = frame_pointer,
+			      [REGISTER_SP] = (uintptr_t)fresh_pages(1) };
+	struct frames frames;
+
+	known_registers_store(registers, true);
+	frames = frames_in(&require_one(take_samples(stream.ring), "samples")->sample,
+			   PERF_CONTEXT_USER);
+	expect_equal(frames.count, 1 + count, "frames from frame pointer %#llx", frame_pointer);
+	for (size_t i = 0; i < MIN(frames.count, 1 + count); i++)
+		expect_equal(frames.at[i], i ? returns[i - 1] : registers[REGISTER_IP], "frame %zu",
+			     i);
+}
+
+CHECK(callchain, ends_at_a_bad_frame, "A frame pointer that leads nowhere ends the chain there",
+      .only = &meter_watchpoint)
+{
+	static const u64 returns[] = { 0x11110, 0x22220 };
+	struct stream stream = STREAM(meter, CHAINS, .sample_period = 1);
+	u64 *page = (u64 *)fresh_pages(2), hole = (uintptr_t)page + page_size();
+
+	MUST(mprotect((void *)hole, page_size(), PROT_NONE));
+	page[0] = (uintptr_t)&page[2];
+	page[1] = returns[0];
+	page[2] = hole;
+	page[3] = returns[1];
+	expect_walk(stream, 0, NULL, 0);
+	expect_walk(stream, hole, NULL, 0);
+	expect_walk(stream, (uintptr_t)page, returns, ARRAY_SIZE(returns));
+}

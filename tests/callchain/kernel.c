@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Call chains of samples in kernel mode: of page faults inside a system call. */
+#include <perfvet/check.h>
+#include <sys/syscall.h>
+
+#include "chain.h"
+
+AREA(callchain);
+
+#define IN_KERNEL .only = &meter_page_faults, .needs = { &feature_kernel_counting }
+#define DEPTH 6
+
+/* Newer than the headers: defer_callchain and defer_output, and the marker of a deferred part. */
+#define DEFER_FLAGS (3ULL << 38)
+#define CONTEXT_USER_DEFERRED ((u64)-640)
+
+/* The instruction after the system call, which the user part starts with. */
+static u64 resume_address;
+
+/* A frame of its own around uname(), which writes to the page. */
+static __attribute__((noinline)) void fault_in_kernel(u64 page)
+{
+	/* Only a function that makes a call is sure to get a frame. */
+	getppid();
+#if defined(__x86_64__)
+	u64 result = SYS_uname, resume;
+
+	asm volatile("syscall\n1: lea 1b(%%rip), %1"
+		     : "+a"(result), "=r"(resume)
+		     : "D"(page)
+		     : "rcx", "r11", "memory");
+#elif defined(__aarch64__)
+	register u64 result asm("x0") = page, number asm("x8") = SYS_uname;
+	u64 resume;
+
+	asm volatile("svc #0\n1: adr %1, 1b" : "+r"(result), "=r"(resume) : "r"(number) : "memory");
+#endif
+	resume_address = resume;
+	if (result)
+		broken("uname() failed");
+}
+
+static struct perf_event_attr kernel_faults(struct perf_event_attr attr)
+{
+	attr = meter_attr(&meter_page_faults, attr);
+	attr.sample_period = 1;
+	attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_CALLCHAIN;
+	attr.exclude_kernel = 0;
+	attr.exclude_user = 1;
+	return attr;
+}
+
+static struct records records_of_fault(struct perf_event_attr attr, const struct sample **sample)
+{
+	struct stream stream = stream_open(attr, SELF, ANY_CPU);
+	char *page = fresh_pages(1);
+	struct records records;
+
+	known_stack_run(&(struct workload){ .run = fault_in_kernel }, (uintptr_t)page, DEPTH);
+	records = take_records(stream.ring);
+	*sample =
+		&require_one(records_at(records, page, page_size()), "samples in the page")->sample;
+	stream_close(stream);
+	return records;
+}
+
+static const struct sample *sample_fault(struct perf_event_attr attr)
+{
+	const struct sample *sample;
+
+	records_of_fault(kernel_faults(attr), &sample);
+	return sample;
+}
+
+#define SAMPLE_FAULT(...) sample_fault((struct perf_event_attr){ __VA_ARGS__ })
+
+static void expect_user_part(struct frames frames, size_t most)
+{
+	expect_known_stack(frames, DEPTH, most);
+	if (frames.count)
+		expect_equal(frames.at[0], resume_address, "first user frame");
+}
+
+/* The kernel has the upper half of the addresses. */
+static struct frames expect_kernel_part(const struct sample *sample)
+{
+	struct frames frames = frames_in(sample, PERF_CONTEXT_KERNEL);
+
+	if (!expect_at_least(frames.count, 1, "kernel frames")->ok)
+		return frames;
+	expect_equal(sample->callchain[0], PERF_CONTEXT_KERNEL, "first entry");
+	expect_equal(frames.at[0], sample->ip, "first kernel frame");
+	for (size_t i = 0; i < frames.count; i++)
+		expect_true((s64)frames.at[i] < 0, "frame %#llx is in the kernel", frames.at[i]);
+	return frames;
+}
+
+CHECK(callchain, kernel_part_comes_first, "In kernel mode, the user stack follows the kernel's",
+      IN_KERNEL)
+{
+	const struct sample *sample = SAMPLE_FAULT();
+	size_t kernel = expect_kernel_part(sample).count;
+
+	expect_user_part(frames_in(sample, PERF_CONTEXT_USER), stack_limit() - kernel);
+	/* The limit is on both parts together, and markers do not count. */
+	sample = SAMPLE_FAULT(.sample_max_stack = MIN(kernel + 3, stack_limit()));
+	expect_equal(expect_kernel_part(sample).count, kernel, "kernel frames with a limit");
+	expect_user_part(frames_in(sample, PERF_CONTEXT_USER), MIN(3, stack_limit() - kernel));
+}
+
+CHECK(callchain, excludes_either_part, "Each exclude_callchain flag removes its part alone",
+      IN_KERNEL)
+{
+	const struct sample *sample = SAMPLE_FAULT(.exclude_callchain_user = 1);
+	struct frames frames = expect_kernel_part(sample);
+
+	expect_equal(sample->callchain_length, 1 + frames.count, "entries without the user part");
+	sample = SAMPLE_FAULT(.exclude_callchain_kernel = 1);
+	frames = frames_in(sample, PERF_CONTEXT_USER);
+	expect_user_part(frames, stack_limit());
+	expect_equal(sample->callchain_length, 1 + frames.count, "entries without the kernel part");
+	sample = SAMPLE_FAULT(.exclude_callchain_kernel = 1, .exclude_callchain_user = 1);
+	expect_equal(sample->callchain_length, 0, "entries without both");
+}
+
+/* Counts the frames whose nearest symbol below has that word in its name. */
+static size_t frames_named(struct frames frames, const char *word)
+{
+	u64 *nearest = allocate(frames.count + 1, sizeof(*nearest));
+	bool *named = allocate(frames.count + 1, sizeof(*named)), visible = false;
+	FILE *symbols = fopen("/proc/kallsyms", "re");
+	size_t count = 0;
+	char line[1024];
+
+	while (symbols && fgets(line, sizeof(line), symbols)) {
+		u64 address = strtoull(line, NULL, 16);
+
+		visible |= address != 0;
+		for (size_t i = 0; i < frames.count; i++) {
+			if (address >= frames.at[i] || address < nearest[i])
+				continue;
+			named[i] = (named[i] && address == nearest[i]) || strstr(line, word);
+			nearest[i] = address;
+		}
+	}
+	if (!visible)
+		unavailable("cannot see the kernel's symbols",
+			    "run as root, with kernel.kptr_restrict below 2");
+	fclose(symbols);
+	for (size_t i = 0; i < frames.count; i++)
+		count += named[i];
+	free(nearest);
+	free(named);
+	return count;
+}
+
+CHECK(callchain, kernel_part_has_the_call, "The kernel's frames lead through the system call",
+      IN_KERNEL, .level = LEVEL_FULL)
+{
+	struct frames frames = expect_kernel_part(SAMPLE_FAULT());
+
+	expect_at_least(frames.count, 3, "kernel frames");
+	expect_at_least(frames_named(frames, "uname") + frames_named(frames, "syscall"), 1,
+			"frames in uname() or in the code that calls it");
+}
+
+static struct perf_event_attr deferring(struct perf_event_attr attr)
+{
+	char *flags = (char *)&attr + offsetof(struct perf_event_attr, read_format) + sizeof(u64);
+	u64 word;
+
+	memcpy(&word, flags, sizeof(word));
+	word |= DEFER_FLAGS;
+	memcpy(flags, &word, sizeof(word));
+	return attr;
+}
+
+CHECK(callchain, deferred_part_follows, "With defer_callchain, a later record has the user stack",
+      IN_KERNEL)
+{
+	struct perf_event_attr attr = deferring(kernel_faults((struct perf_event_attr){}));
+	const struct sample *sample;
+	struct records deferred;
+	struct frames cookie;
+
+	if (!kernel_accepts(attr))
+		unavailable("the kernel lacks defer_callchain", "it arrived in Linux 6.19");
+	deferred = records_of_type(records_of_fault(attr, &sample), RECORD_CALLCHAIN_DEFERRED);
+	expect_kernel_part(sample);
+	if (frames_in(sample, PERF_CONTEXT_USER).count)
+		unavailable("the kernel defers no call chains", "use one with CONFIG_UNWIND_USER");
+	cookie = frames_in(sample, CONTEXT_USER_DEFERRED);
+	require_one(deferred, "CALLCHAIN_DEFERRED records");
+	if (expect_equal(cookie.count, 1, "cookies in the sample")->ok)
+		expect_equal(deferred.at->id, cookie.at[0], "cookie in the record");
+	expect_user_part((struct frames){ deferred.at->sample.callchain,
+					  deferred.at->sample.callchain_length },
+			 stack_limit());
+}

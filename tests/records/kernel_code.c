@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Records of changes to the kernel's code: BPF_EVENT, KSYMBOL and TEXT_POKE. */
+#include <perfvet/bpf_program.h>
+#include <perfvet/check.h>
+#include <perfvet/host_change.h>
+#include <perfvet/stream.h>
+#include <perfvet/sysfile.h>
+
+AREA(records);
+
+#define SCHEDSTATS "/proc/sys/kernel/sched_schedstats"
+
+static void expect_program(struct stream stream, const struct bpf_program *program, u16 type,
+			   u64 since)
+{
+	const struct record *record = require_one(take_records(stream.ring), "records");
+
+	expect_equal(record->type, PERF_RECORD_BPF_EVENT, "type");
+	expect_equal(record->code.type, type, "load or unload");
+	expect_equal(record->code.flags, 0, "flags");
+	expect_equal(record->id, program->id, "id");
+	expect_true(record->code.tag && !memcmp(record->code.tag, program->tag, PROGRAM_TAG_SIZE),
+		    "the tag is the program's");
+	expect_origin(record, task_self(), home_cpu(), since);
+}
+
+CHECK(records, bpf_event_names_the_program,
+      "Loading and unloading a BPF program each give a record", .only = &meter_dummy)
+{
+	struct stream stream = STREAM(meter, WITH_ORIGIN, .bpf_event = 1);
+	u64 since = clock_now();
+	struct bpf_program program = bpf_program_load(BPF_PROG_TYPE_PERF_EVENT, 1);
+
+	expect_program(stream, &program, PERF_BPF_EVENT_PROG_LOAD, since);
+	close(program.fd);
+	expect_program(stream, &program, PERF_BPF_EVENT_PROG_UNLOAD, since);
+}
+
+static void expect_symbol(struct stream stream, const struct bpf_program *program, u16 flags)
+{
+	const struct record *record = require_one(take_records(stream.ring), "records");
+
+	expect_equal(record->type, PERF_RECORD_KSYMBOL, "type");
+	expect_equal(record->code.type, PERF_RECORD_KSYMBOL_TYPE_BPF, "ksym_type");
+	expect_equal(record->code.flags, flags, "flags");
+	expect_equal(record->code.length, program->code_size, "len");
+	if (program->address)
+		expect_equal(record->code.address, program->address, "addr");
+	expect_name(record->name ?: "", program->symbol, "name");
+}
+
+CHECK(records, ksymbol_names_the_code, "A compiled BPF program's symbol comes and goes with it",
+      .only = &meter_dummy)
+{
+	struct stream stream = STREAM(meter, WITH_ORIGIN, .ksymbol = 1);
+	struct bpf_program program = bpf_program_load(BPF_PROG_TYPE_PERF_EVENT, 1);
+
+	if (!program.code_size)
+		unavailable("BPF programs are not compiled", "set net.core.bpf_jit_enable=1");
+	expect_symbol(stream, &program, 0);
+	close(program.fd);
+	expect_symbol(stream, &program, PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER);
+}
+
+static struct records pokes_of_writing(struct stream stream, const char *value)
+{
+	host_change_file(SCHEDSTATS, value);
+	return take_records(stream.ring);
+}
+
+static bool undoes(const struct code_record *a, const struct code_record *b)
+{
+	return a->address == b->address && a->length == b->old_length &&
+	       a->old_length == b->length && !memcmp(a->new_bytes, b->old_bytes, a->length) &&
+	       !memcmp(a->old_bytes, b->new_bytes, b->length);
+}
+
+/* The sysctl is a static key: the kernel patches its code when it changes. */
+CHECK(records, text_pokes_undo_each_other, "Flipping a static key back reverses each TEXT_POKE",
+      .only = &meter_dummy, .invasive = true)
+{
+	struct records there, back;
+	struct stream stream;
+	s64 old;
+
+	if (!kernel_accepts((struct perf_event_attr){ .text_poke = 1 }) ||
+	    !sysfile_number(&old, SCHEDSTATS))
+		unavailable("no static key to flip",
+			    "use Linux 5.9 or later, with CONFIG_SCHEDSTATS");
+	stream = STREAM(meter, WITH_ORIGIN, .text_poke = 1);
+	there = pokes_of_writing(stream, old ? "0" : "1");
+	back = pokes_of_writing(stream, old ? "1" : "0");
+	if (!there.count && !back.count)
+		unavailable("the kernel reports no patching",
+			    "use an x86 kernel with CONFIG_JUMP_LABEL");
+	require_records(back, there.count, "records of flipping it back");
+	for (size_t i = 0; i < there.count; i++) {
+		const struct code_record *poke = &there.at[i].code;
+
+		if (!expect_equal(there.at[i].type, PERF_RECORD_TEXT_POKE, "type")->ok)
+			return;
+		expect_true((s64)poke->address < 0, "%#llx is in the kernel", poke->address);
+		expect_true(!undoes(poke, poke), "poke %zu changes something", i);
+		expect_true(undoes(poke, &back.at[i].code), "poke %zu is undone", i);
+	}
+}

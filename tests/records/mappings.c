@@ -1,0 +1,293 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* MMAP and MMAP2 records of mappings that the check makes itself. */
+#include <elf.h>
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <linux/magic.h>
+#include <perfvet/check.h>
+#include <perfvet/sysfile.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/vfs.h>
+
+#include "mapping.h"
+
+AREA(records);
+
+#define DUMMY .only = &meter_dummy
+#define CODE (PROT_READ | PROT_EXEC)
+#define DATA (PROT_READ | PROT_WRITE)
+
+struct request {
+	int fd; /* -1 for none */
+	int protection, flags;
+	size_t first_page, pages;
+	char *address;
+};
+
+static void map_here(void *argument)
+{
+	struct request *request = argument;
+
+	request->address = mmap(request->address, request->pages * page_size(), request->protection,
+				request->flags | MAP_FIXED | (request->fd < 0 ? MAP_ANONYMOUS : 0),
+				request->fd, request->first_page * page_size());
+	if (request->address == MAP_FAILED && (errno == EACCES || errno == EPERM))
+		unavailable("may not map code", "relax the security policy for perfvet");
+	if (request->address == MAP_FAILED)
+		broken("cannot map %zu pages: %m", request->pages);
+}
+
+/* Room between two guards, so that what goes there merges with no neighbour. */
+static char *reserve(size_t pages)
+{
+	struct request guards = {
+		-1, PROT_NONE, MAP_PRIVATE, 0, pages + 2, fresh_pages(pages + 2)
+	};
+
+	map_here(&guards);
+	return guards.address + page_size();
+}
+
+static int memory_file(const char *name, size_t pages)
+{
+	int fd = MUST(memfd_create(name, 0));
+
+	MUST(ftruncate(fd, pages * page_size()));
+	return fd;
+}
+
+static const struct record *expect_record_of(struct stream stream, const struct request *request)
+{
+	const struct record *record;
+	struct mapping truth;
+
+	event_disable(stream.event);
+	record = require_one(take_records(stream.ring), "records of one mapping");
+	expect_equal(record->type, stream.event->attr.mmap2 ? PERF_RECORD_MMAP2 : PERF_RECORD_MMAP,
+		     "type");
+	expect_equal(record->mapping.address, (uintptr_t)request->address, "addr");
+	expect_equal(record->mapping.length, request->pages * page_size(), "len");
+	if (!find_mapping(sysfile_read("/proc/self/maps") ?: "", (uintptr_t)request->address,
+			  &truth))
+		unavailable("cannot see its own mappings", "mount /proc");
+	expect_mapping(record, &truth);
+	return record;
+}
+
+/* The event is enabled only around the call, since the C library makes mappings too. */
+static const struct record *map_and_expect(struct stream stream, struct task *task,
+					   struct request request)
+{
+	request.address = reserve(request.pages);
+	event_enable(stream.event);
+	task_run(task, map_here, &request, sizeof(request));
+	return expect_record_of(stream, &request);
+}
+
+CHECK(records, mappings_match_proc, "Each kind of mapping gives one record, which matches /proc",
+      DUMMY)
+{
+	struct task *thread = spawn_thread(task_self());
+	int file = memory_file("perfvet", 16), program = MUST(open("/proc/self/exe", O_RDONLY));
+	const struct request requests[] = {
+		{ program, CODE, MAP_PRIVATE, 2, 3 },
+		{ file, DATA, MAP_SHARED, 5, 7 },
+		{ file, PROT_READ, MAP_PRIVATE, (5ULL << 30) / page_size(), 1 },
+		{ -1, DATA, MAP_PRIVATE, 0, 4 },
+		{ -1, DATA, MAP_SHARED, 0, 6 },
+		{ -1, CODE, MAP_PRIVATE, 0, 2 },
+	};
+
+	for (int mmap2 = 0; mmap2 <= 1; mmap2++) {
+		struct stream stream = stream_open(ATTR(meter, WITH_ORIGIN, .disabled = 1,
+							.mmap = 1, .mmap_data = 1, .mmap2 = mmap2),
+						   thread->tid, ANY_CPU);
+
+		for (size_t i = 0; i < ARRAY_SIZE(requests); i++) {
+			u64 since = clock_now();
+			const struct record *record = map_and_expect(stream, thread, requests[i]);
+
+			expect_equal(record->pid, thread->pid, "pid");
+			expect_equal(record->tid, thread->tid, "tid");
+			expect_origin(record, thread, home_cpu(), since);
+		}
+		stream_close(stream);
+	}
+}
+
+CHECK(records, file_names_of_any_length, "A file name is whole, however it falls on the padding",
+      DUMMY)
+{
+	struct stream stream = STREAM(meter, WITH_ORIGIN, .disabled = 1, .mmap_data = 1);
+
+	for (int length = 1; length < 249; length += length < 9 ? 1 : 119)
+		map_and_expect(stream, task_self(),
+			       (struct request){ memory_file(format_text("%0*d", length, 7), 1),
+						 DATA, MAP_SHARED, 0, 1 });
+}
+
+CHECK(records, mmap_flags_pick_code_or_data, "mmap reports only code, and mmap_data only the rest",
+      DUMMY)
+{
+	struct request request = { -1, DATA, MAP_PRIVATE, 0, 3, reserve(3) };
+	struct stream code = STREAM(meter, .mmap = 1, .mmap2 = 1, .disabled = 1);
+	struct stream data = STREAM(meter, .mmap_data = 1, .disabled = 1);
+
+	event_enable(code.event);
+	event_enable(data.event);
+	map_here(&request);
+	expect_record_of(data, &request);
+	expect_equal(take_records(code.ring).count, 0, "records of data with mmap");
+
+	event_enable(data.event);
+	if (mprotect(request.address, request.pages * page_size(), CODE))
+		unavailable("may not map code", "relax the security policy for perfvet");
+	event_disable(data.event);
+	expect_record_of(code, &request);
+	expect_equal(take_records(data.ring).count, 0, "records of code with mmap_data");
+}
+
+CHECK(records, mmap2_shows_a_locked_mapping, "MMAP2 has MAP_LOCKED for a locked mapping alone",
+      DUMMY)
+{
+	struct stream stream = STREAM(meter, .disabled = 1, .mmap_data = 1, .mmap2 = 1);
+
+	for (int locked = 0; locked <= MAP_LOCKED; locked += MAP_LOCKED) {
+		struct request request = { -1, DATA, MAP_PRIVATE | locked, 0, 1 };
+
+		expect_equal(map_and_expect(stream, task_self(), request)->mapping.flags,
+			     request.flags, "flags");
+	}
+}
+
+CHECK(records, mmap2_has_inode_generation, "MMAP2 has the generation that the file system reports",
+      DUMMY)
+{
+	struct stream stream = STREAM(meter, .disabled = 1, .mmap_data = 1, .mmap2 = 1);
+	int fd = MUST(open("/proc/self/exe", O_RDONLY));
+	struct request request = { fd, PROT_READ, MAP_PRIVATE, 0, 1 };
+	struct statfs system;
+	long generation = 0;
+
+	MUST(fstatfs(fd, &system));
+	if ((system.f_type != EXT4_SUPER_MAGIC && system.f_type != XFS_SUPER_MAGIC &&
+	     system.f_type != BTRFS_SUPER_MAGIC) ||
+	    ioctl(fd, FS_IOC_GETVERSION, &generation))
+		unavailable("the file system reports no inode generations",
+			    "put perfvet on ext4, XFS or Btrfs");
+	expect_equal(map_and_expect(stream, task_self(), request)->mapping.inode_generation,
+		     (u32)generation, "ino_generation");
+}
+
+struct tiny_library {
+	Elf64_Ehdr header;
+	Elf64_Phdr segment;
+	Elf64_Nhdr note;
+	char owner[4];
+	u8 id[20];
+};
+
+static int library_file(struct tiny_library *library, size_t id_size)
+{
+	int fd = memory_file("library", 1);
+
+	*library = (struct tiny_library){
+		.header = { .e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64 },
+			    .e_type = ET_DYN,
+			    .e_phoff = offsetof(struct tiny_library, segment),
+			    .e_phentsize = sizeof(Elf64_Phdr),
+			    .e_phnum = 1 },
+		.segment = { .p_type = PT_NOTE,
+			     .p_offset = offsetof(struct tiny_library, note),
+			     .p_filesz = sizeof(Elf64_Nhdr) + sizeof(library->owner) + id_size },
+		.note = { sizeof(library->owner), id_size, NT_GNU_BUILD_ID },
+		.owner = "GNU",
+	};
+	for (size_t i = 0; i < id_size; i++)
+		library->id[i] = check_random();
+	MUST(write(fd, library, sizeof(*library)));
+	return fd;
+}
+
+static bool has_build_id(void)
+{
+	return kernel_accepts((struct perf_event_attr){ .build_id = 1 });
+}
+
+static const struct feature feature_build_id = {
+	.name = "build_id",
+	.present = has_build_id,
+	.reason = "the kernel lacks build_id",
+	.remedy = "it arrived in Linux 5.12",
+};
+
+CHECK(records, mmap2_has_the_build_id, "With build_id, MMAP2 has the file's build id if it has one",
+      DUMMY, .needs = { &feature_build_id })
+{
+	struct stream stream = STREAM(meter, .disabled = 1, .mmap = 1, .mmap2 = 1, .build_id = 1);
+	struct request request = { memory_file("no library", 1), CODE, MAP_PRIVATE, 0, 1 };
+
+	expect_equal(map_and_expect(stream, task_self(), request)->misc, PERF_RECORD_MISC_USER,
+		     "misc for a file with no build id");
+	for (size_t size = 16; size <= 20; size += 4) {
+		const struct mapping_record *mapping;
+		struct tiny_library library;
+
+		request.fd = library_file(&library, size);
+		mapping = &map_and_expect(stream, task_self(), request)->mapping;
+		if (expect_equal(mapping->build_id_size, size, "size of the build id")->ok)
+			expect_true(!memcmp(mapping->build_id, library.id, size),
+				    "it is the file's");
+	}
+}
+
+CHECK(records, twins_keep_own_mmap_format,
+      "One event's mmap2 or build_id changes no other's record", DUMMY,
+      .needs = { &feature_build_id })
+{
+	struct tiny_library library;
+	struct request request = {
+		library_file(&library, 20), CODE, MAP_PRIVATE, 0, 1, reserve(1)
+	};
+	struct stream twins[] = {
+		STREAM(meter, .mmap = 1),
+		STREAM(meter, .mmap = 1, .mmap2 = 1, WITH_ORIGIN),
+		STREAM(meter, .mmap = 1, .mmap2 = 1, .build_id = 1),
+		STREAM(meter, .mmap = 1, .mmap2 = 1),
+		STREAM(meter, .mmap = 1, WITH_ORIGIN),
+	};
+
+	map_here(&request);
+	for (size_t i = 0; i < ARRAY_SIZE(twins); i++)
+		expect_equal(!!(expect_record_of(twins[i], &request)->misc &
+				PERF_RECORD_MISC_MMAP_BUILD_ID),
+			     twins[i].event->attr.build_id, "MISC_MMAP_BUILD_ID of event %zu", i);
+}
+
+static void mount_here(const char *type, const char *where, const char *options)
+{
+	if (syscall(SYS_mount, type, where, type, 0, options))
+		unavailable("cannot mount an overlay", "run as root, with CONFIG_OVERLAY_FS");
+}
+
+/* All mounts are in a namespace that ends with the check. The kernel may load a module for them. */
+CHECK(records, mmap2_matches_on_overlayfs, "On overlayfs, MMAP2 names the file as /proc does",
+      DUMMY, .invasive = true)
+{
+	static const char *const folders[] = { "lower", "upper", "work", "merged" };
+	struct stream stream = STREAM(meter, .disabled = 1, .mmap_data = 1, .mmap2 = 1);
+	struct request request = { -1, PROT_READ, MAP_PRIVATE, 0, 1 };
+
+	if (unshare(CLONE_NEWNS) || syscall(SYS_mount, NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL))
+		unavailable("needs privilege", "run as root");
+	mount_here("tmpfs", "/tmp", "");
+	MUST(chdir("/tmp"));
+	for (size_t i = 0; i < ARRAY_SIZE(folders); i++)
+		MUST(mkdir(folders[i], 0700));
+	MUST(ftruncate(MUST(creat("lower/file", 0600)), page_size()));
+	mount_here("overlay", "merged", "lowerdir=lower,upperdir=upper,workdir=work");
+	request.fd = MUST(open("merged/file", O_RDONLY));
+	map_and_expect(stream, task_self(), request);
+}

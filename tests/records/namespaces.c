@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* NAMESPACES records, and the ids of tasks in another pid namespace. */
+#include <fcntl.h>
+#include <perfvet/check.h>
+#include <perfvet/stream.h>
+#include <sys/stat.h>
+
+AREA(records);
+
+static NORETURN void no_namespaces(void)
+{
+	unavailable("cannot create a namespace", "run as root, or allow user namespaces");
+}
+
+static void unshare_here(void *flags)
+{
+	if (unshare(*(int *)flags) && unshare(*(int *)flags | CLONE_NEWUSER))
+		no_namespaces();
+}
+
+static void join_here(void *fd)
+{
+	if (setns(*(int *)fd, CLONE_NEWUTS))
+		no_namespaces();
+}
+
+static void expect_namespaces(struct stream stream, const struct task *task,
+			      const struct task *writer, u64 since)
+{
+	static const char *const names[] = {
+		[NET_NS_INDEX] = "net",	      [UTS_NS_INDEX] = "uts",	[IPC_NS_INDEX] = "ipc",
+		[PID_NS_INDEX] = "pid",	      [USER_NS_INDEX] = "user", [MNT_NS_INDEX] = "mnt",
+		[CGROUP_NS_INDEX] = "cgroup",
+	};
+	const struct record *record = require_one(take_records(stream.ring), "records");
+
+	expect_equal(record->type, PERF_RECORD_NAMESPACES, "type");
+	expect_equal(record->pid, task->pid, "pid");
+	expect_equal(record->tid, task->tid, "tid");
+	expect_origin(record, writer, home_cpu(), since);
+	expect_at_least(record->namespace_count, ARRAY_SIZE(names), "namespaces");
+	for (size_t i = 0; i < MIN(ARRAY_SIZE(names), record->namespace_count); i++) {
+		struct stat link;
+
+		/* Fails for a kind that the kernel was built without. */
+		if (stat(format_text("/proc/%d/task/%d/ns/%s", task->pid, task->tid, names[i]),
+			 &link))
+			continue;
+		expect_equal(record->namespaces[i].dev, link.st_dev, "device of %s", names[i]);
+		expect_equal(record->namespaces[i].ino, link.st_ino, "inode of %s", names[i]);
+	}
+}
+
+CHECK(records, namespaces_match_proc, "fork, unshare and setns each report the task's namespaces",
+      .only = &meter_dummy)
+{
+	struct stream stream = STREAM_HOME(meter, WITH_ORIGIN, .namespaces = 1, .inherit = 1);
+	int flags = CLONE_NEWUTS, original = open("/proc/self/ns/uts", O_RDONLY);
+	u64 since = clock_now();
+	struct task *child = spawn(task_self());
+
+	expect_namespaces(stream, child, task_self(), since);
+	task_run(child, unshare_here, &flags, sizeof(flags));
+	expect_namespaces(stream, child, child, since);
+	expect_namespaces(stream, spawn_thread(child), child, since);
+	task_run(child, join_here, &original, sizeof(original));
+	expect_namespaces(stream, child, child, since);
+}
+
+static void expect_renamed(struct stream stream, pid_t pid, const char *viewer)
+{
+	const struct record *record = require_one(
+		records_of_type(take_records(stream.ring), PERF_RECORD_COMM), "COMM records");
+
+	expect_equal(record->pid, pid, "pid for an event opened %s", viewer);
+	expect_equal(record->tid, pid, "tid for an event opened %s", viewer);
+	expect_equal(record->origin.pid, pid, "writer's pid for an event opened %s", viewer);
+	expect_equal(record->origin.tid, pid, "writer's tid for an event opened %s", viewer);
+}
+
+static void rename_in_new_namespace(void *result)
+{
+	int flags = CLONE_NEWPID;
+	pid_t pid;
+
+	unshare_here(&flags);
+	pid = MUST(fork());
+	if (!pid) {
+		struct stream inside = STREAM(&meter_dummy, WITH_ORIGIN, .comm = 1);
+
+		task_rename(task_self(), "inside");
+		expect_renamed(inside, 1, "inside");
+		_exit(0);
+	}
+	MUST(waitpid(pid, NULL, 0));
+	*(pid_t *)result = pid;
+}
+
+/*
+ *   monitor --- child --|-- pid 1 of a new namespace
+ */
+CHECK(records, ids_are_the_openers,
+      "Records have the ids of the pid namespace that opened the event", .only = &meter_dummy)
+{
+	struct stream outside = STREAM_HOME(meter, WITH_ORIGIN, .comm = 1, .inherit = 1);
+	pid_t pid = 0;
+
+	task_run(spawn(task_self()), rename_in_new_namespace, &pid, sizeof(pid));
+	expect_renamed(outside, pid, "outside");
+}

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* SWITCH records, against the scheduler's own counts in /proc. */
+#include <perfvet/check.h>
+#include <perfvet/stream.h>
+#include <perfvet/sysfile.h>
+#include <sys/resource.h>
+
+AREA(records);
+
+#define PREEMPTIONS 3
+
+struct switches {
+	u64 voluntary, forced;
+};
+
+static u64 status_number(const struct task *task, const char *key)
+{
+	char *text = sysfile_field(key, "/proc/%d/task/%d/status", task->pid, task->tid);
+
+	if (!text)
+		unavailable("cannot see a task's context switches", "mount /proc");
+	return strtoull(text, NULL, 10);
+}
+
+static struct switches switches_of(const struct task *task)
+{
+	task_wait_asleep(task);
+	return (struct switches){ status_number(task, "voluntary_ctxt_switches"),
+				  status_number(task, "nonvoluntary_ctxt_switches") };
+}
+
+/* The task was asleep at both ends, so its records must be pairs of in and out. */
+static void expect_switches(struct records records, const struct task *task, struct switches before,
+			    int cpu, u64 time)
+{
+	struct switches after = switches_of(task), seen = {};
+
+	for (size_t i = 0; i < records.count; i++) {
+		const struct record *record = &records.at[i];
+		bool forced = i % 2 && (record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
+
+		expect_equal(record->type, PERF_RECORD_SWITCH, "type of record %zu", i);
+		expect_equal(record->misc & ~(forced ? PERF_RECORD_MISC_SWITCH_OUT_PREEMPT : 0),
+			     i % 2 ? PERF_RECORD_MISC_SWITCH_OUT : 0, "misc of record %zu", i);
+		expect_origin(record, task, cpu, time);
+		time = record->origin.time;
+		seen.forced += forced;
+		seen.voluntary += i % 2 && !forced;
+	}
+	expect_equal(records.count % 2, 0, "switches in with no switch out");
+	expect_equal(seen.voluntary, after.voluntary - before.voluntary, "voluntary switches");
+	expect_equal(seen.forced, after.forced - before.forced, "preemptions");
+}
+
+static u64 own_preemptions(void)
+{
+	struct rusage usage;
+
+	MUST(getrusage(RUSAGE_THREAD, &usage));
+	return usage.ru_nivcsw;
+}
+
+static void yield_until_preempted(void *argument)
+{
+	u64 goal = own_preemptions() + PREEMPTIONS;
+
+	while (own_preemptions() < goal)
+		sched_yield();
+	__atomic_store_n(*(bool **)argument, true, __ATOMIC_RELEASE);
+}
+
+CHECK(records, switches_match_the_scheduler,
+      "Each switch gives a record that says if it was forced", .only = &meter_dummy)
+{
+	struct task *thread = spawn_thread(task_self());
+	bool done = false, *flag = &done;
+	struct switches before;
+	struct stream stream;
+	u64 since;
+
+	task_pin(thread, away_cpu());
+	task_pin(task_self(), away_cpu());
+	before = switches_of(thread);
+	stream = stream_open(ATTR(meter, WITH_ORIGIN, .context_switch = 1), thread->tid, ANY_CPU);
+	since = clock_now();
+	take_turns(task_self(), 0, thread, 0, 7);
+	task_start(thread, yield_until_preempted, &flag, sizeof(flag));
+	while (!__atomic_load_n(&done, __ATOMIC_ACQUIRE))
+		sched_yield();
+	task_wait(thread);
+	task_wait_asleep(thread);
+	expect_switches(take_records(stream.ring), thread, before, away_cpu(), since);
+}
+
+static struct records written_by(struct records records, const struct task *task)
+{
+	for (size_t i = 0; i < records.count; i++)
+		records.at[i].tid = records.at[i].origin.tid;
+	return records_of_task(records, task);
+}
+
+/*
+ *   monitor --- root -+- a <-+
+ *                     +- b <-+  clones, taking turns
+ */
+CHECK(records, clones_report_their_switches, "A swap of contexts is a switch out and a switch in",
+      .only = &meter_dummy)
+{
+	struct stream stream =
+		STREAM_HOME(meter, WITH_ORIGIN, .context_switch = 1, .inherit = 1, .disabled = 1);
+	struct task *root = spawn(task_self());
+	struct task *a = spawn_clone(root), *b = spawn_clone(root);
+	struct switches a_before = switches_of(a), b_before = switches_of(b);
+	u64 since = clock_now();
+	struct records records;
+
+	event_enable(stream.event);
+	take_turns(a, 0, b, 0, 9);
+	task_wait_asleep(a);
+	task_wait_asleep(b);
+	records = take_records(stream.ring);
+	expect_switches(written_by(records, a), a, a_before, home_cpu(), since);
+	expect_switches(written_by(records, b), b, b_before, home_cpu(), since);
+}

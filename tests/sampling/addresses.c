@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The addresses in a sample, the pages behind them, and the mode that the CPU was in. */
+#include <fcntl.h>
+#include <perfvet/check.h>
+#include <perfvet/known_state.h>
+#include <perfvet/stream.h>
+#include <perfvet/sysfile.h>
+#include <sys/mman.h>
+#include <sys/utsname.h>
+
+AREA(sampling);
+
+#define PAGES 9
+#define PAGE_SIZES (PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE)
+#define PAGEMAP_FRAME ((1ULL << 55) - 1)
+
+static bool has_page_sizes(void)
+{
+	return kernel_accepts((struct perf_event_attr){ .sample_type = PAGE_SIZES });
+}
+
+static const struct feature feature_page_sizes = {
+	.name = "page sizes in samples",
+	.present = has_page_sizes,
+	.reason = "the kernel lacks PERF_SAMPLE_DATA_PAGE_SIZE",
+	.remedy = "it arrived in Linux 5.11",
+};
+
+CHECK(sampling, ip_is_in_the_workload, "A sample's ip is where the event struck, in user mode",
+      .with = METER_EXACT, .without = METER_HARDWARE)
+{
+	struct stream stream = STREAM(meter, .sample_period = 2, .sample_type = PERF_SAMPLE_IP);
+	struct records samples;
+
+	work(6);
+	samples = require_records(take_samples(stream.ring), 3, "samples");
+	for (size_t i = 0; i < samples.count; i++) {
+		const struct record *record = &samples.at[i];
+
+		expect_true(meter_strikes_at(meter, record->sample.ip), "ip %#llx is in %s",
+			    record->sample.ip, meter->workload);
+		expect_equal(record->misc, PERF_RECORD_MISC_USER, "misc");
+	}
+}
+
+CHECK(sampling, addr_is_the_faulting_byte, "Each fault's sample has the address that was touched",
+      .only = &meter_page_faults)
+{
+	char *pages = fresh_pages(PAGES), *touched[PAGES];
+	struct stream stream = STREAM(meter, .sample_period = 1, .sample_type = PERF_SAMPLE_ADDR);
+	struct records samples;
+
+	for (size_t i = 0; i < PAGES; i++) {
+		touched[i] = pages + i * 4 % PAGES * page_size() + check_random() % page_size();
+		*(volatile char *)touched[i] = 1;
+	}
+	samples = records_at(take_samples(stream.ring), pages, PAGES * page_size());
+	require_records(samples, PAGES, "samples in the fresh pages");
+	for (size_t i = 0; i < PAGES; i++)
+		expect_equal(samples.at[i].sample.addr, (uintptr_t)touched[i], "addr %zu", i);
+}
+
+static struct stream watch(const void *word, u64 sample_type)
+{
+	struct perf_event_attr attr =
+		ATTR(&meter_watchpoint, .sample_period = 1, .sample_type = sample_type);
+
+	attr.bp_addr = (uintptr_t)word;
+	return stream_open(attr, SELF, ANY_CPU);
+}
+
+static struct sample sample_of_store(struct stream stream, char *word)
+{
+	*(volatile u64 *)word = 1;
+	return require_one(take_samples(stream.ring), "samples")->sample;
+}
+
+static u64 physical_address(const void *address)
+{
+	int fd = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+	u64 entry = 0, page = (uintptr_t)address / page_size();
+
+	if (fd < 0 || pread(fd, &entry, sizeof(entry), page * sizeof(entry)) < 0 ||
+	    !(entry & PAGEMAP_FRAME))
+		unavailable("cannot see physical addresses",
+			    "run as root, on a kernel with CONFIG_PROC_PAGE_MONITOR");
+	close(fd);
+	return (entry & PAGEMAP_FRAME) * page_size() + (uintptr_t)address % page_size();
+}
+
+CHECK(sampling, phys_addr_matches_pagemap, "The physical address is that of /proc/self/pagemap",
+      .only = &meter_watchpoint, .needs = { &feature_kernel_counting })
+{
+	char *word = fresh_pages(1) + 8 * (1 + check_random() % 500);
+	u64 before, observed;
+	struct stream stream;
+
+	*word = 1;
+	stream = watch(word, PERF_SAMPLE_PHYS_ADDR);
+	before = physical_address(word);
+	observed = sample_of_store(stream, word).physical_address;
+	/* The kernel may move the page at any time. */
+	expect_equal(observed, observed == before ? before : physical_address(word), "phys_addr");
+}
+
+CHECK(sampling, page_sizes_are_the_small_page, "Data and code on small pages have that page size",
+      .only = &meter_watchpoint, .needs = { &feature_page_sizes })
+{
+	const char *code = (const char *)sample_of_store;
+	char *word = fresh_pages(1) + 64;
+	struct sample sample;
+
+	/* Makes its page a mapping of its own, which no huge page can back. */
+	MUST(madvise((void *)(code - (uintptr_t)code % page_size()), page_size(), MADV_RANDOM));
+	*word = 1;
+	sample = sample_of_store(watch(word, PAGE_SIZES), word);
+	expect_equal(sample.data_page_size, page_size(), "data_page_size");
+	expect_equal(sample.code_page_size, page_size(), "code_page_size");
+}
+
+CHECK(sampling, absent_page_has_no_size, "A page that is not there yet has no size",
+      .only = &meter_page_faults, .needs = { &feature_page_sizes })
+{
+	char *page = fresh_pages(1);
+	struct stream stream =
+		STREAM(meter, .sample_period = 1, .sample_type = PERF_SAMPLE_ADDR | PAGE_SIZES);
+	const struct record *record;
+
+	*(volatile char *)page = 1;
+	record = require_one(records_at(take_samples(stream.ring), page, 1), "samples in the page");
+	expect_equal(record->sample.data_page_size, 0, "data_page_size");
+	expect_at_least(record->sample.code_page_size, page_size(), "code_page_size");
+}
+
+static u64 huge_bytes_mapped(void)
+{
+	return 1024 *
+	       strtoull(sysfile_field("AnonHugePages", "/proc/self/smaps_rollup") ?: "0", NULL, 10);
+}
+
+CHECK(sampling, page_size_shows_a_huge_page, "Data on a transparent huge page has its size",
+      .only = &meter_watchpoint, .needs = { &feature_page_sizes })
+{
+	u64 before = huge_bytes_mapped();
+	struct sample sample;
+	char *huge;
+	s64 size;
+
+	if (!sysfile_number(&size, "/sys/kernel/mm/transparent_hugepage/hpage_pmd_size"))
+		unavailable("no transparent huge pages", "build with CONFIG_TRANSPARENT_HUGEPAGE");
+	huge = (char *)roundup((uintptr_t)fresh_pages(2 * size / page_size()), (uintptr_t)size);
+	MUST(madvise(huge, size, MADV_HUGEPAGE));
+	*huge = 1;
+	sample = sample_of_store(watch(huge + size / 2, PAGE_SIZES), huge + size / 2);
+	if (huge_bytes_mapped() - before != (u64)size)
+		unavailable("got no transparent huge page",
+			    "write madvise to /sys/kernel/mm/transparent_hugepage/enabled");
+	expect_equal(sample.data_page_size, size, "data_page_size");
+}
+
+static struct records faults_in_modes(const char *pages, bool user, bool kernel)
+{
+	struct perf_event_attr attr = ATTR(
+		&meter_page_faults, .sample_period = 1, .sample_regs_user = 1ULL << REGISTER_IP,
+		.sample_regs_intr = 1ULL << REGISTER_IP,
+		.sample_type = PERF_SAMPLE_ADDR | PERF_SAMPLE_IP | PERF_SAMPLE_REGS_USER |
+			       PERF_SAMPLE_REGS_INTR);
+	struct stream stream;
+
+	attr.exclude_user = !user;
+	attr.exclude_kernel = !kernel;
+	stream = stream_open(attr, SELF, ANY_CPU);
+	*(volatile char *)pages = 1;
+	MUST(uname((struct utsname *)(pages + page_size())));
+	return records_at(take_samples(stream.ring), pages, 2 * page_size());
+}
+
+/* The kernel has the upper half of the addresses. */
+static void expect_mode(const struct record *record, bool kernel)
+{
+	const struct sample *sample = &record->sample;
+
+	expect_equal(record->misc, kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
+		     "misc");
+	expect_equal((s64)sample->ip < 0, kernel, "ip is in the kernel");
+	if (!expect_equal(sample->user_registers.count + sample->interrupt_registers.count, 2,
+			  "registers")
+		     ->ok)
+		return;
+	expect_equal(sample->interrupt_registers.values[0], sample->ip, "ip in regs_intr");
+	expect_at_least(sample->user_registers.values[0], 1, "ip in regs_user");
+}
+
+CHECK(sampling, tells_kernel_from_user, "A fault in a system call is a sample in kernel mode",
+      .only = &meter_page_faults, .needs = { &feature_kernel_counting })
+{
+	struct records both = faults_in_modes(fresh_pages(2), true, true);
+
+	require_records(both, 2, "samples of both modes");
+	expect_mode(&both.at[0], false);
+	expect_mode(&both.at[1], true);
+	expect_mode(require_one(faults_in_modes(fresh_pages(2), false, true),
+				"samples with exclude_user"),
+		    true);
+}
+
+CHECK(sampling, exclude_kernel_hides_kernel, "With exclude_kernel, no sample is in kernel mode",
+      .only = &meter_page_faults)
+{
+	expect_mode(require_one(faults_in_modes(fresh_pages(2), true, false), "samples"), false);
+}

@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The fields of a sample that say who, when and where, and those that hold constants. */
+#include <perfvet/check.h>
+#include <perfvet/stream.h>
+#include <perfvet/sysfile.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+AREA(sampling);
+
+#define IDS (PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_STREAM_ID)
+#define INITIAL_PID_NAMESPACE 0xeffffffc
+
+/*
+ *   monitor --- process --- thread
+ */
+CHECK(sampling, names_task_cpu_and_time, "A sample has the pid, tid, CPU and time of its event",
+      EXACT_METERS)
+{
+	struct task *thread = spawn_thread(spawn(task_self()));
+	struct stream stream =
+		stream_open(ATTR(meter, .sample_period = 1, WITH_ORIGIN), thread->tid, ANY_CPU);
+
+	for (int i = 0; i < 4; i++) {
+		int cpu = i % 2 ? away_cpu() : home_cpu();
+		u64 since;
+
+		task_pin(thread, cpu);
+		since = clock_now();
+		task_work(thread, 1);
+		expect_origin(require_one(take_samples(stream.ring), "samples"), thread, cpu,
+			      since);
+	}
+}
+
+CHECK(sampling, ids_name_the_event, "id names the opened event, and stream_id each child's copy",
+      EXACT_METERS)
+{
+	struct stream stream =
+		STREAM_HOME(meter, .inherit = 1, .sample_period = 1, .sample_type = IDS);
+	struct task *tasks[] = { task_self(), spawn(task_self()), spawn_thread(task_self()) };
+	u64 id = event_id(stream.event), copies[ARRAY_SIZE(tasks)];
+
+	for (size_t i = 0; i < ARRAY_SIZE(tasks); i++) {
+		struct records samples;
+
+		task_work(tasks[i], 2);
+		samples = require_records(take_samples(stream.ring), 2, "samples");
+		copies[i] = samples.at[0].origin.stream_id;
+		expect_equal(samples.at[0].origin.id, id, "id in task %zu", i);
+		expect_equal(samples.at[0].origin.identifier, id, "identifier in task %zu", i);
+		expect_equal(samples.at[1].origin.stream_id, copies[i], "its second stream_id");
+		expect_true(copies[i], "stream_id is set");
+		for (size_t j = 0; j < i; j++)
+			expect_true(copies[i] != copies[j],
+				    "stream_id of task %zu is not that of %zu", i, j);
+	}
+	expect_equal(copies[0], id, "stream_id of the parent");
+}
+
+/* Those with a value that is known for every exact meter. */
+static const u64 plain_fields[] = {
+	PERF_SAMPLE_IP,		PERF_SAMPLE_TID,	 PERF_SAMPLE_TIME,   PERF_SAMPLE_ADDR,
+	PERF_SAMPLE_READ,	PERF_SAMPLE_CALLCHAIN,	 PERF_SAMPLE_ID,     PERF_SAMPLE_CPU,
+	PERF_SAMPLE_PERIOD,	PERF_SAMPLE_STREAM_ID,	 PERF_SAMPLE_WEIGHT, PERF_SAMPLE_DATA_SRC,
+	PERF_SAMPLE_IDENTIFIER, PERF_SAMPLE_TRANSACTION,
+};
+
+static void expect_field(u64 type, u64 field, s64 observed, s64 expected, const char *name)
+{
+	if (type & field)
+		expect_equal(observed, expected, "%s with sample_type %#llx", name, type);
+}
+
+/* Newer kernels say "not available" in more of its parts. */
+static bool names_no_source(u64 value)
+{
+	union perf_mem_data_src source = { .val = value };
+
+	return source.mem_op == PERF_MEM_OP_NA && source.mem_lvl == PERF_MEM_LVL_NA &&
+	       source.mem_snoop == PERF_MEM_SNOOP_NA && source.mem_lock == PERF_MEM_LOCK_NA &&
+	       source.mem_dtlb == PERF_MEM_TLB_NA;
+}
+
+static void expect_fields(const struct meter *meter, u64 type)
+{
+	struct stream stream = STREAM(meter, .sample_period = 1, .sample_type = type, MONOTONIC);
+	u64 id = event_id(stream.event), since = clock_now();
+	const struct record *record;
+	const struct sample *sample;
+
+	work(1);
+	record = require_one(take_samples(stream.ring), "samples");
+	sample = &record->sample;
+	expect_equal(record->misc & PERF_RECORD_MISC_CPUMODE_MASK, PERF_RECORD_MISC_USER, "mode");
+	expect_field(type, PERF_SAMPLE_IP, meter_strikes_at(meter, sample->ip), true,
+		     "ip is in the workload");
+	expect_field(type, PERF_SAMPLE_TID, record->pid, getpid(), "pid");
+	expect_field(type, PERF_SAMPLE_TID, record->tid, gettid(), "tid");
+	if (type & PERF_SAMPLE_TIME)
+		expect_range(record->origin.time, RANGE(since, clock_now()), "time");
+	expect_field(type, PERF_SAMPLE_ADDR, sample->addr,
+		     meter->traits & METER_DEBUG_REGISTER ? stream.event->attr.bp_addr : 0, "addr");
+	expect_field(type, PERF_SAMPLE_READ, record->reading.members[0].value, 1, "count");
+	expect_field(type, PERF_SAMPLE_CALLCHAIN,
+		     sample->callchain_length > 1 && meter_strikes_at(meter, sample->callchain[1]),
+		     true, "the call chain starts in the workload");
+	expect_field(type, PERF_SAMPLE_ID, record->origin.id, id, "id");
+	expect_field(type, PERF_SAMPLE_STREAM_ID, record->origin.stream_id, id, "stream_id");
+	expect_field(type, PERF_SAMPLE_IDENTIFIER, record->origin.identifier, id, "identifier");
+	expect_field(type, PERF_SAMPLE_CPU, record->origin.cpu, home_cpu(), "CPU");
+	expect_field(type, PERF_SAMPLE_PERIOD, sample->period, 1, "period");
+	expect_field(type, PERF_SAMPLE_WEIGHT_TYPE, sample->weight, 0, "weight");
+	expect_field(type, PERF_SAMPLE_TRANSACTION, sample->transaction, 0, "transaction");
+	expect_field(type, PERF_SAMPLE_DATA_SRC, names_no_source(sample->data_source), true,
+		     "data_src is 'not available'");
+	stream_close(stream);
+}
+
+CHECK(sampling, fields_hold_in_any_mix, "Each field is right alone, with all, and in random mixes",
+      EXACT_METERS)
+{
+	u64 all = 0;
+
+	expect_fields(meter, 0);
+	for (size_t i = 0; i < ARRAY_SIZE(plain_fields); i++) {
+		expect_fields(meter, plain_fields[i]);
+		all |= plain_fields[i];
+	}
+	for (int i = 0; i < SIZED(6, 200); i++)
+		expect_fields(meter, all & check_random());
+	expect_fields(meter, all);
+	if (kernel_accepts((struct perf_event_attr){ .sample_type = PERF_SAMPLE_WEIGHT_STRUCT }))
+		expect_fields(meter, all ^ PERF_SAMPLE_WEIGHT_TYPE);
+}
+
+/* The kernel prepares one sample for all the events that an occurrence matches. */
+CHECK(sampling, twins_keep_own_fields, "Events that strike together each get their own fields",
+      EXACT_METERS)
+{
+	struct stream twins[] = {
+		STREAM(meter, .sample_period = 1, .sample_type = IDS | PERF_SAMPLE_CALLCHAIN,
+		       .sample_max_stack = 1),
+		STREAM(meter, .sample_period = 1, .sample_type = IDS | PERF_SAMPLE_TID),
+		STREAM(meter, .sample_period = 1, .sample_type = IDS | PERF_SAMPLE_CALLCHAIN,
+		       .sample_max_stack = 2),
+	};
+	static const size_t chain_lengths[] = { 2, 0, 3 };
+
+	work(1);
+	for (size_t i = 0; i < ARRAY_SIZE(twins); i++) {
+		const struct record *record = require_one(take_samples(twins[i].ring), "samples");
+		u64 id = event_id(twins[i].event);
+
+		expect_equal(record->origin.id, id, "id of event %zu", i);
+		expect_equal(record->origin.stream_id, id, "stream_id of event %zu", i);
+		expect_equal(record->sample.callchain_length, chain_lengths[i],
+			     "length of the call chain of event %zu", i);
+	}
+}
+
+CHECK(sampling, raw_holds_the_trace_entry,
+      "A tracepoint's raw data names it, the task and the call", .only = &meter_tracepoint)
+{
+	struct task *thread = spawn_thread(task_self());
+	struct stream stream =
+		stream_open(ATTR(meter, .sample_period = 1, .sample_type = PERF_SAMPLE_RAW),
+			    thread->tid, ANY_CPU);
+	struct {
+		u16 type;
+		u8 flags, preempt_count;
+		s32 tid;
+		s32 system_call;
+	} entry = {};
+	const struct sample *sample;
+	struct stat namespace;
+
+	task_work(thread, 1);
+	sample = &require_one(take_samples(stream.ring), "samples")->sample;
+	expect_at_least(sample->raw_size, sizeof(entry), "size of the raw data");
+	memcpy(&entry, sample->raw, MIN(sample->raw_size, sizeof(entry)));
+	expect_equal(entry.type, stream.event->attr.config, "common_type");
+	/* Trace entries know no pid namespaces. */
+	if (!stat("/proc/self/ns/pid", &namespace) && namespace.st_ino == INITIAL_PID_NAMESPACE)
+		expect_equal(entry.tid, thread->tid, "common_pid");
+	/* Real-time kernels have a longer common part. */
+	if (sample->raw_size < 28)
+		expect_equal(entry.system_call, SYS_getppid, "__syscall_nr");
+}
+
+CHECK(sampling, raw_is_empty_elsewhere, "An event that is no tracepoint has no raw data",
+      .only = &meter_watchpoint)
+{
+	struct stream stream = STREAM(meter, .sample_period = 1, .sample_type = PERF_SAMPLE_RAW);
+	const struct sample *sample;
+
+	work(1);
+	sample = &require_one(take_samples(stream.ring), "samples")->sample;
+	if (expect_equal(sample->raw_size, sizeof(u32), "size of the padding")->ok)
+		expect_equal(*(const u32 *)sample->raw, 0, "the padding");
+}
+
+/* The inode number of a cgroup's folder is its id. Zero if that folder does not list this task. */
+static u64 cgroup_id_under(const char *root, const char *marker)
+{
+	char *lines = format_text("\n%s", sysfile_read("/proc/self/cgroup") ?: "");
+	char *path = strstr(lines, marker), *members;
+	struct stat folder;
+
+	if (!path)
+		return 0;
+	path += strlen(marker);
+	path = format_text("%s%.*s", root, (int)strcspn(path, "\n"), path);
+	members = format_text("\n%s\n", sysfile_read("%s/cgroup.procs", path) ?: "");
+	if (!strstr(members, format_text("\n%d\n", getpid())) || stat(path, &folder))
+		return 0;
+	return folder.st_ino;
+}
+
+static u64 own_cgroup_id(void)
+{
+	if (strstr(sysfile_read("/proc/self/cgroup") ?: "", "perf_event"))
+		return cgroup_id_under("/sys/fs/cgroup/perf_event", ":perf_event:");
+	return cgroup_id_under("/sys/fs/cgroup", "\n0::") ?:
+		       cgroup_id_under("/sys/fs/cgroup/unified", "\n0::");
+}
+
+CHECK(sampling, names_the_cgroup, "A sample has the id of the task's cgroup",
+      .only = &meter_watchpoint)
+{
+	u64 id = own_cgroup_id();
+	struct stream stream;
+
+	if (!kernel_accepts((struct perf_event_attr){ .sample_type = PERF_SAMPLE_CGROUP }))
+		unavailable("the kernel lacks PERF_SAMPLE_CGROUP",
+			    "build it with CONFIG_CGROUP_PERF");
+	if (!id)
+		unavailable("cannot see its own cgroup", "mount cgroup2 on /sys/fs/cgroup");
+	stream = STREAM(meter, .sample_period = 1, .sample_type = PERF_SAMPLE_CGROUP);
+	work(1);
+	expect_equal(require_one(take_samples(stream.ring), "samples")->sample.cgroup, id,
+		     "cgroup");
+}

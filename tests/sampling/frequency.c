@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Frequency mode: the kernel adjusts the period to the pace of the events. */
+#include <perfvet/check.h>
+#include <perfvet/stream.h>
+
+AREA(sampling);
+
+/* The kernel moves an eighth of the way at each sample, so after these a hundredth is left. */
+#define SETTLING_SAMPLES 36
+#define JUDGED_SAMPLES 24
+/* Its two estimates, at samples and at ticks, pull the period about. */
+#define SWING 2
+
+struct pace {
+	u64 interval; /* between the samples that were asked for */
+	u64 events;   /* in one interval of CPU time */
+};
+
+/* Does evenly spaced events. One that is late is not made up for: that would be a burst. */
+static void work_at(struct pace pace, u64 intervals)
+{
+	for (u64 i = 0; i < intervals * pace.events; i++) {
+		u64 due = clock_read(CLOCK_THREAD_CPUTIME_ID) + pace.interval / pace.events;
+
+		work(1);
+		while (clock_read(CLOCK_THREAD_CPUTIME_ID) < due)
+			;
+	}
+}
+
+/* The kernel measures partly in wall time and partly in CPU time; either is right. */
+static void expect_settles(struct stream stream, struct pace pace)
+{
+	u64 wall, cpu, events = JUDGED_SAMPLES * pace.events;
+	struct records samples;
+
+	work_at(pace, SETTLING_SAMPLES);
+	take_samples(stream.ring);
+	wall = clock_now();
+	cpu = clock_read(CLOCK_THREAD_CPUTIME_ID);
+	work_at(pace, JUDGED_SAMPLES);
+	cpu = clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu;
+	wall = clock_now() - wall;
+	samples = take_samples(stream.ring);
+	expect_range(samples.count,
+		     RANGE(MIN(cpu / pace.interval, events) / SWING, wall / pace.interval * SWING),
+		     "samples of %llu events, at %llu an interval", events, pace.events);
+}
+
+static struct stream frequency_stream(u64 interval)
+{
+	return STREAM(check_meter(), .freq = 1, .sample_freq = SECOND / interval,
+		      .sample_type = PERF_SAMPLE_PERIOD);
+}
+
+CHECK(sampling, frequency_finds_the_period,
+      "With freq, the sample rate settles at the one asked for", .only = &meter_watchpoint)
+{
+	struct pace pace = { 2 * timer_period(), 8 };
+
+	expect_settles(frequency_stream(pace.interval), pace);
+}
+
+/* A filter that rounds the wrong way leaves the period stuck above 1. */
+CHECK(sampling, frequency_follows_a_slowdown, "When events grow rare, the period falls back to 1",
+      EXACT_METERS, .level = LEVEL_FULL)
+{
+	u64 interval = 2 * timer_period();
+	struct stream stream = frequency_stream(interval);
+	struct records samples;
+
+	expect_settles(stream, (struct pace){ interval, 8 });
+	work_at((struct pace){ 2 * interval, 1 }, 3 * SETTLING_SAMPLES);
+	take_samples(stream.ring);
+	work_at((struct pace){ 2 * interval, 1 }, JUDGED_SAMPLES);
+	samples = take_samples(stream.ring);
+	expect_equal(samples.count, JUDGED_SAMPLES, "samples of rare events");
+	for (size_t i = 0; i < samples.count; i++)
+		expect_equal(samples.at[i].sample.period, 1, "period in sample %zu", i);
+}
+
+CHECK(sampling, frequency_can_be_changed, "With freq, PERIOD sets a new frequency",
+      .only = &meter_watchpoint, .level = LEVEL_FULL)
+{
+	u64 interval = 2 * timer_period(), frequency = SECOND / interval;
+	struct stream stream = frequency_stream(6 * interval);
+
+	event_ioctl(stream.event, PERF_EVENT_IOC_PERIOD, (uintptr_t)&frequency);
+	expect_settles(stream, (struct pace){ interval, 8 });
+}

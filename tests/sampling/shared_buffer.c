@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Several events that write into one buffer. */
+#include <perfvet/check.h>
+#include <perfvet/stream.h>
+#include <sys/ioctl.h>
+
+AREA(sampling);
+
+#define NAMED(period)              \
+	.sample_period = (period), \
+	.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_READ
+
+static void redirect(const struct event *event, const struct event *owner)
+{
+	event_ioctl(event, PERF_EVENT_IOC_SET_OUTPUT, owner ? owner->fd : -1);
+}
+
+static void expect_next(struct ring *ring, const struct event *event, u64 count)
+{
+	const struct record *record = require_one(take_samples(ring), "samples");
+
+	expect_equal(record->origin.identifier, event_id(event), "identifier");
+	expect_equal(record->reading.members[0].value, count, "count");
+}
+
+CHECK(sampling, redirected_samples_arrive, "SET_OUTPUT sends samples to another event's buffer",
+      EXACT_METERS)
+{
+	const struct meter *companion = &meter_companions[0];
+	struct stream first = STREAM(companion, NAMED(2)), second = STREAM(&meter_dummy, NAMED(1));
+	struct event *event = OPEN(meter, NAMED(3));
+
+	redirect(event, first.event);
+	for (u64 round = 1; round <= 3; round++) {
+		work(3);
+		expect_next(first.ring, event, 3 * round);
+		meter_work(companion, task_self(), 2);
+		expect_next(first.ring, first.event, 2 * round);
+	}
+	/* Leaving a buffer waits for an RCU grace period before the next one is joined. */
+	redirect(event, NULL);
+	work(3);
+	expect_equal(take_records(first.ring).count, 0, "records after SET_OUTPUT to -1");
+	if (settings.level == LEVEL_FULL) {
+		redirect(event, second.event);
+		work(3);
+		expect_next(second.ring, event, 15);
+		expect_equal(take_records(first.ring).count, 0, "records in the old buffer");
+	}
+}
+
+CHECK(sampling, open_flag_redirects, "PERF_FLAG_FD_OUTPUT redirects without joining a group",
+      .only = &meter_watchpoint)
+{
+	struct stream owner = STREAM(&meter_dummy, NAMED(1), .disabled = 1);
+	struct event *event = event_try_open(ATTR(meter, NAMED(3)), SELF, ANY_CPU, owner.event,
+					     PERF_FLAG_FD_OUTPUT | PERF_FLAG_FD_NO_GROUP);
+
+	if (!event && errno == EINVAL)
+		unavailable("the kernel refuses PERF_FLAG_FD_OUTPUT", "use a newer kernel");
+	if (!event)
+		broken("cannot open an event with PERF_FLAG_FD_OUTPUT: %m");
+	work(4);
+	expect_next(owner.ring, event, 3);
+}
+
+CHECK(sampling, tasks_share_a_cpus_buffer, "Events of several tasks on one CPU share a buffer",
+      EXACT_METERS)
+{
+	struct task *a = spawn(task_self()), *b = spawn_thread(task_self());
+	struct stream stream = stream_open(ATTR(meter, NAMED(2)), a->tid, home_cpu());
+	struct records samples;
+
+	redirect(event_open(ATTR(meter, NAMED(3)), b->tid, home_cpu(), NULL), stream.event);
+	take_turns(a, 5, b, 4, 3);
+	samples = take_samples(stream.ring);
+	expect_counts(records_of_task(samples, a), 7, 2, 2, "of the buffer's owner");
+	expect_counts(records_of_task(samples, b), 4, 3, 3, "of the other task");
+}
+
+static void expect_refused(struct perf_event_attr attr, pid_t tid, int cpu, struct stream owner,
+			   const char *what)
+{
+	struct event *event = event_open(attr, tid, cpu, NULL);
+
+	expect_equal(ioctl(event->fd, PERF_EVENT_IOC_SET_OUTPUT, owner.event->fd) ? errno : 0,
+		     EINVAL, "errno for %s", what);
+}
+
+CHECK(sampling, redirect_refuses_a_mismatch, "SET_OUTPUT refuses what would garble the buffer",
+      .only = &meter_dummy)
+{
+	struct stream owner = STREAM(meter, NAMED(1));
+
+	expect_refused(ATTR(meter, NAMED(1)), SELF, home_cpu(), owner, "another CPU");
+	expect_refused(ATTR(meter, NAMED(1)), spawn(task_self())->tid, ANY_CPU, owner,
+		       "another task on any CPU");
+	expect_refused(ATTR(meter, NAMED(1), MONOTONIC), SELF, ANY_CPU, owner, "another clock");
+	expect_refused(ATTR(meter, NAMED(1), .write_backward = 1), SELF, ANY_CPU, owner,
+		       "the other direction");
+}
+
+struct writer {
+	struct work work;
+	bool *done;
+};
+
+static void write_samples(void *argument)
+{
+	struct writer *writer = argument;
+
+	work_do(&writer->work);
+	__atomic_store_n(writer->done, true, __ATOMIC_RELEASE);
+}
+
+/*
+ * A timer interrupts the writing of samples with samples of its own, and a reader on another CPU
+ * takes each as soon as data_head shows it. The buffer holds them all, so none may be missing.
+ */
+CHECK(sampling, racing_reader_sees_whole_samples, "Nested writers never publish a torn sample",
+      EXACT_METERS, .needs = { &feature_two_cpus })
+{
+	const u64 batch = 500;
+	struct writer writer = { meter_plan(meter, batch), allocate_shared(sizeof(bool)) };
+	struct task *child = spawn(task_self());
+	struct stream stream = stream_open(ATTR(meter, NAMED(1)), child->tid, ANY_CPU);
+	struct perf_event_attr timer = ATTR(&meter_cpu_clock, NAMED(timer_period() / 4));
+	u64 id = event_id(stream.event), count = 0, wrong = 0, timer_id, ticks = 0;
+	struct event *ticker;
+
+	timer.exclude_kernel = !feature_kernel_counting.present();
+	ticker = event_open(timer, child->tid, ANY_CPU, NULL);
+	timer_id = event_id(ticker);
+	redirect(ticker, stream.event);
+	task_pin(child, other_cpu());
+	for (u64 round = 1; round <= SIZED(2, 100); round++) {
+		bool done = *writer.done = false;
+
+		task_start(child, write_samples, &writer, sizeof(writer));
+		while (!done) {
+			done = __atomic_load_n(writer.done, __ATOMIC_ACQUIRE);
+			for_each_record(stream.ring, record) {
+				if (record.type != PERF_RECORD_SAMPLE)
+					continue;
+				wrong += record.tid != (u32)child->tid;
+				if (record.origin.identifier == timer_id)
+					ticks++;
+				else
+					wrong += record.origin.identifier != id ||
+						 record.reading.members[0].value != ++count;
+			}
+		}
+		task_wait(child);
+		expect_equal(wrong, 0, "samples that are torn or out of order");
+		expect_ops(count, round * batch, "samples");
+	}
+	observe(ticks, "samples of the timer");
+}

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Overflow signals, and the limit that REFRESH sets on overflows. */
+#include <perfvet/check.h>
+#include <sys/ioctl.h>
+
+#include "sigio.h"
+
+AREA(sampling);
+
+#define PERIOD 3
+#define SAMPLING .sample_period = PERIOD, .sample_type = PERF_SAMPLE_READ
+
+static void refresh(struct stream stream, u64 overflows)
+{
+	event_ioctl(stream.event, PERF_EVENT_IOC_REFRESH, overflows);
+}
+
+CHECK(sampling, signals_each_overflow, "Each overflow sends one signal, until O_ASYNC is cleared",
+      EXACT_METERS)
+{
+	struct stream stream = STREAM(meter, SAMPLING);
+
+	request_signals(stream.event);
+	work(PERIOD - 1);
+	expect_signals(stream.event, 0, 0, "before the first overflow");
+	work(4 * PERIOD + 1);
+	expect_signals(stream.event, 5, 0, "of five overflows");
+	MUST(fcntl(stream.event->fd, F_SETFL, 0));
+	work(2 * PERIOD);
+	expect_signals(stream.event, 0, 0, "without O_ASYNC");
+	expect_counts(take_samples(stream.ring), 7, PERIOD, PERIOD, "beside the signals");
+}
+
+CHECK(sampling, signals_without_a_buffer, "Overflows send signals with no buffer mapped",
+      EXACT_METERS)
+{
+	struct event *event = OPEN(meter, SAMPLING);
+
+	request_signals(event);
+	work(4 * PERIOD + 2);
+	expect_signals(event, 4, 0, "of four overflows");
+}
+
+CHECK(sampling, childs_overflow_signals_owner, "A child's overflows signal the event's owner",
+      EXACT_METERS)
+{
+	struct event *event = OPEN(meter, .sample_period = PERIOD, .inherit = 1);
+
+	request_signals(event);
+	task_work(spawn(task_self()), 4 * PERIOD + 2);
+	expect_signals(event, 4, 0, "of the child's four overflows");
+}
+
+CHECK(sampling, refresh_limits_overflows, "REFRESH(n) gives n samples, the last with POLL_HUP",
+      EXACT_METERS)
+{
+	for (u64 limit = 1; limit <= 4; limit += 3) {
+		struct stream stream = STREAM(meter, SAMPLING, .disabled = 1);
+
+		request_signals(stream.event);
+		refresh(stream, limit);
+		work((limit + 2) * PERIOD + 1);
+		expect_counts(take_samples(stream.ring), limit, PERIOD, PERIOD, "up to the limit");
+		expect_signals(stream.event, limit - 1, 1, "up to the limit");
+		expect_ops(event_count(stream.event), limit * PERIOD,
+			   "count, stopped at the limit");
+		stream_close(stream);
+	}
+}
+
+/* Samples in five periods, once a limit has run out and the request has started the event again. */
+static u64 samples_after_limit(const struct meter *meter, unsigned long request, u64 argument,
+			       u64 *counted)
+{
+	struct stream stream = STREAM(meter, SAMPLING, .disabled = 1);
+	u64 samples;
+
+	refresh(stream, 1);
+	meter_work(meter, task_self(), PERIOD + 1);
+	require_one(take_samples(stream.ring), "samples up to the first limit");
+	event_reset(stream.event);
+	event_ioctl(stream.event, request, argument);
+	meter_work(meter, task_self(), 5 * PERIOD);
+	event_disable(stream.event);
+	*counted = event_count(stream.event);
+	samples = take_samples(stream.ring).count;
+	stream_close(stream);
+	return samples;
+}
+
+CHECK(sampling, restarts_after_the_limit, "REFRESH and ENABLE restart an event whose limit ran out",
+      EXACT_METERS)
+{
+	u64 counted, samples = samples_after_limit(meter, PERF_EVENT_IOC_REFRESH, 2, &counted);
+
+	excuse(expect_equal(samples, 2, "samples after a second REFRESH"),
+	       &defect_refresh_stops_for_good, !samples && !counted);
+	samples = samples_after_limit(meter, PERF_EVENT_IOC_ENABLE, 0, &counted);
+	excuse(expect_equal(samples, 5, "samples after ENABLE, which sets no limit"),
+	       &defect_refresh_stops_for_good, !samples && !counted);
+	control(true);
+	expect_equal(samples_after_limit(&meter_page_faults, PERF_EVENT_IOC_REFRESH, 2, &counted),
+		     2, "samples of page faults after a second REFRESH");
+	control(false);
+}
+
+CHECK(sampling, refresh_adds_to_the_limit, "A second REFRESH adds to what is left of the first",
+      EXACT_METERS)
+{
+	struct stream stream = STREAM(meter, SAMPLING, .disabled = 1);
+
+	refresh(stream, 3);
+	work(PERIOD);
+	refresh(stream, 4);
+	work(12 * PERIOD);
+	expect_counts(take_samples(stream.ring), 7, PERIOD, PERIOD, "of both limits");
+}
+
+static void expect_refresh_refused(const struct event *event, const char *what)
+{
+	expect_equal(ioctl(event->fd, PERF_EVENT_IOC_REFRESH, 1) ? errno : 0, EINVAL,
+		     "errno for %s", what);
+	work(1);
+	expect_equal(event_count(event), 0, "its count");
+}
+
+CHECK(sampling, refused_refresh_starts_nothing, "REFRESH refuses inherited and counting events",
+      .only = &meter_watchpoint)
+{
+	expect_refresh_refused(OPEN(meter, .disabled = 1), "an event that only counts");
+	expect_refresh_refused(OPEN(meter, .disabled = 1, .sample_period = 1, .inherit = 1),
+			       "an inherited event");
+}

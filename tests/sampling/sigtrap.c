@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* sigtrap: a signal to the very thread that overflowed. */
+#include <perfvet/check.h>
+
+#include "sigio.h"
+
+AREA(sampling);
+
+#define TRAPS(period)                                                                      \
+	.sample_period = (period), .sigtrap = 1, .remove_on_exec = 1, .exclude_kernel = 1, \
+	.sig_data = SIG_DATA
+#define SIG_DATA 0x1122334455667788
+#define CODE_TRAP_PERF 6
+#define FLAG_ASYNC 1
+
+/* What the kernel has in siginfo_t from si_addr on. The C library does not name it. */
+struct trap {
+	u64 address;
+	u64 data;
+	u32 type;
+	u32 flags;
+};
+
+static __thread struct traps {
+	u64 count;
+	siginfo_t last;
+} own_traps;
+
+static bool has_sigtrap(void)
+{
+	return kernel_accepts((struct perf_event_attr){ TRAPS(1) });
+}
+
+static const struct feature feature_sigtrap = {
+	.name = "sigtrap",
+	.present = has_sigtrap,
+	.reason = "the kernel lacks sigtrap",
+	.remedy = "it arrived in Linux 5.13",
+};
+
+/* Older kernels kill a task that has it blocked. */
+static bool may_block_sigtrap(void)
+{
+	sigset_t set = only_signal(SIGTRAP);
+	pid_t pid = MUST(fork());
+	int status;
+
+	if (!pid) {
+		sigprocmask(SIG_BLOCK, &set, NULL);
+		event_try_open(ATTR(&meter_page_faults, TRAPS(1)), SELF, ANY_CPU, NULL, 0);
+		*(volatile char *)fresh_pages(1) = 1;
+		_exit(0);
+	}
+	MUST(waitpid(pid, &status, 0));
+	return !WIFSIGNALED(status);
+}
+
+static const struct feature feature_blocked_sigtrap = {
+	.name = "blocking sigtrap",
+	.present = may_block_sigtrap,
+	.reason = "the kernel does not let sigtrap be blocked",
+	.remedy = "that arrived in Linux 5.19",
+};
+
+static void note_trap(int number, siginfo_t *info, void *context)
+{
+	own_traps.count++;
+	own_traps.last = *info;
+}
+
+static void handle_traps(void)
+{
+#ifdef __aarch64__
+	/* The kernel's single step past the hit lands in the handler, so the hit repeats for ever.
+	 */
+	if (check_meter()->traits & METER_DEBUG_REGISTER)
+		unavailable("arm64 cannot resume from a handler at a breakpoint",
+			    "none: the tracepoint meter covers sigtrap there");
+#endif
+	MUST(sigaction(SIGTRAP,
+		       &(struct sigaction){ .sa_sigaction = note_trap, .sa_flags = SA_SIGINFO },
+		       NULL));
+}
+
+static void copy_traps(void *traps)
+{
+	*(struct traps *)traps = own_traps;
+}
+
+static struct trap expect_details(const siginfo_t *info, const struct event *event)
+{
+	struct trap trap;
+
+	memcpy(&trap, &info->si_addr, sizeof(trap));
+	expect_equal(info->si_code, CODE_TRAP_PERF, "si_code");
+	expect_equal(trap.data, SIG_DATA, "si_perf_data");
+	expect_equal(trap.type, event->attr.type, "si_perf_type");
+	if (event->attr.type == PERF_TYPE_BREAKPOINT)
+		expect_equal(trap.address, event->attr.bp_addr, "si_addr");
+	return trap;
+}
+
+static void expect_traps(struct task *task, const struct event *event, u64 count, const char *who)
+{
+	struct traps traps;
+
+	task_run(task, copy_traps, &traps, sizeof(traps));
+	expect_equal(traps.count, count, "signals to %s", who);
+	if (traps.count)
+		expect_equal(expect_details(&traps.last, event).flags, 0, "si_perf_flags");
+}
+
+CHECK(sampling, sigtrap_at_each_overflow, "Each overflow raises SIGTRAP at once, with sig_data",
+      EXACT_METERS, .needs = { &feature_sigtrap })
+{
+	struct event *event;
+
+	handle_traps();
+	event = OPEN(meter, TRAPS(3), .sample_type = PERF_SAMPLE_ADDR);
+	work(2);
+	expect_traps(task_self(), event, 0, "the task before an overflow");
+	work(13);
+	expect_traps(task_self(), event, 5, "the task");
+}
+
+/*
+ *   monitor --- root -+- a <-+
+ *                     +- b <-+  threads and clones, taking turns
+ */
+CHECK(sampling, sigtrap_goes_to_the_thread, "SIGTRAP goes to the thread that overflowed",
+      EXACT_METERS, .needs = { &feature_sigtrap })
+{
+	struct task *root, *a, *b;
+	struct event *event;
+
+	handle_traps();
+	event = OPEN(meter, TRAPS(1), .sample_type = PERF_SAMPLE_ADDR, .inherit = 1);
+	root = spawn_thread(task_self());
+	a = spawn_clone_thread(root);
+	b = spawn_clone_thread(root);
+	take_turns(a, 2, b, 5, 4);
+	expect_traps(a, event, 8, "the first thread");
+	expect_traps(b, event, 20, "the second thread");
+	expect_traps(root, event, 0, "their parent");
+	expect_traps(task_self(), event, 0, "the event's owner");
+}
+
+struct hits {
+	struct work work;
+	bool *done;
+};
+
+static void hit(void *argument)
+{
+	struct hits *hits = argument;
+
+	work_do(&hits->work);
+	__atomic_store_n(hits->done, true, __ATOMIC_RELEASE);
+}
+
+/* Each ENABLE of a pinned event takes the others of its task off the CPU, and puts them back. */
+CHECK(sampling, sigtrap_outlasts_reschedules, "No SIGTRAP is lost while other events are toggled",
+      EXACT_METERS, .needs = { &feature_sigtrap, &feature_two_cpus })
+{
+	u64 count = SIZED(300, 10000), toggles = 0;
+	struct event *event, *toggled;
+	bool done = false;
+	struct hits hits = { meter_plan(meter, count), &done };
+	struct task *thread;
+
+	handle_traps();
+	thread = spawn_thread(task_self());
+	task_pin(thread, other_cpu());
+	event = event_open(ATTR(meter, TRAPS(1), .sample_type = PERF_SAMPLE_ADDR), thread->tid,
+			   ANY_CPU, NULL);
+	toggled = event_open(ATTR(&meter_companions[0], .pinned = 1), thread->tid, ANY_CPU, NULL);
+	task_start(thread, hit, &hits, sizeof(hits));
+	for (; !__atomic_load_n(&done, __ATOMIC_ACQUIRE); toggles++) {
+		event_disable(toggled);
+		event_enable(toggled);
+	}
+	task_wait(thread);
+	observe(toggles, "toggles");
+	expect_traps(thread, event, event_count(event), "the thread, against the count");
+	expect_ops(event_count(event), count, "count");
+	expect_traps(task_self(), event, 0, "the toggling thread");
+}
+
+CHECK(sampling, blocked_sigtrap_waits, "A blocked SIGTRAP waits, and is marked as late",
+      EXACT_METERS, .needs = { &feature_sigtrap, &feature_blocked_sigtrap })
+{
+	sigset_t set = only_signal(SIGTRAP);
+	struct event *event = OPEN(meter, TRAPS(2), .sample_type = PERF_SAMPLE_ADDR);
+	siginfo_t info;
+
+	MUST(sigprocmask(SIG_BLOCK, &set, NULL));
+	for (int round = 0; round < 3; round++) {
+		work(1);
+		expect_equal(sigtimedwait(&set, &info, &(struct timespec){}), -1,
+			     "signal that waits before an overflow");
+		work(1);
+		if (expect_equal(sigtimedwait(&set, &info, &(struct timespec){}), SIGTRAP,
+				 "signal that waits after it")
+			    ->ok)
+			expect_equal(expect_details(&info, event).flags, FLAG_ASYNC,
+				     "si_perf_flags");
+	}
+}

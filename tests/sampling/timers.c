@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Sampling on cpu-clock and task-clock. A timer may be late by any amount, and the kernel then
+ * skips what is overdue. So only the most samples are a sharp bound; the gaps show too few.
+ */
+#include <perfvet/check.h>
+
+#include "sigio.h"
+
+AREA(sampling);
+
+#define TIMED .exclude_kernel = 1, .sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_PERIOD
+#define SAMPLE_SIZE 24
+#define SAMPLES SIZED(32, 400)
+#define LOOP_TURNS 100000
+
+static void loop(void *workload)
+{
+	workload_run(workload, LOOP_TURNS);
+}
+
+static void loop_for_samples(struct stream stream, u64 samples, u64 period)
+{
+	run_until_written(stream.ring, samples * SAMPLE_SIZE, samples * period, loop,
+			  (void *)workload_find("branch.taken"));
+}
+
+static int ascending(const void *a, const void *b)
+{
+	return (*(const s64 *)a > *(const s64 *)b) - (*(const s64 *)a < *(const s64 *)b);
+}
+
+/* The lower quartile of the time that the event counted from one sample to the next. */
+static s64 short_gap(struct records samples)
+{
+	s64 *gaps = allocate(samples.count, sizeof(*gaps)), gap;
+
+	for (size_t i = 1; i < samples.count; i++)
+		gaps[i - 1] = samples.at[i].reading.members[0].value -
+			      samples.at[i - 1].reading.members[0].value;
+	qsort(gaps, samples.count - 1, sizeof(*gaps), ascending);
+	gap = gaps[samples.count / 4];
+	free(gaps);
+	return gap;
+}
+
+/* Takes a disabled event. Returns its samples. */
+static struct records expect_rate(struct stream stream, u64 period)
+{
+	u64 start = clock_now(), elapsed;
+	struct records samples;
+
+	event_enable(stream.event);
+	loop_for_samples(stream, SAMPLES, period);
+	event_disable(stream.event);
+	elapsed = clock_now() - start;
+	samples = take_samples(stream.ring);
+	if (expect_range(samples.count, RANGE(SAMPLES, elapsed / period + 1), "samples")->ok)
+		expect_range(short_gap(samples), RANGE(1, period + period / 2),
+			     "a short gap between samples, which is nearer one period than two");
+	return samples;
+}
+
+static void expect_periods(struct records samples, u64 period)
+{
+	for (size_t i = 0; i < samples.count; i++)
+		if (!expect_equal(samples.at[i].sample.period, period, "period in sample %zu", i)
+			     ->ok)
+			break;
+}
+
+CHECK(sampling, timer_keeps_its_period, "A clock event samples once in each period of CPU time",
+      .meters = timer_meters)
+{
+	u64 period = timer_period() + check_random() % 1000;
+
+	expect_periods(
+		expect_rate(STREAM(meter, TIMED, .disabled = 1, .sample_period = period), period),
+		period);
+}
+
+CHECK(sampling, timer_keeps_its_frequency, "With freq, a clock event's period is a second over it",
+      .meters = timer_meters)
+{
+	u64 frequency = MAX(1, SECOND / timer_period()), period = SECOND / frequency;
+
+	expect_periods(expect_rate(STREAM(meter, TIMED, .disabled = 1, .freq = 1,
+					  .sample_freq = frequency),
+				   period),
+		       period);
+}
+
+CHECK(sampling, timer_takes_a_new_period, "PERIOD restarts a running clock event's timer at once",
+      .meters = timer_meters)
+{
+	struct stream stream = STREAM(meter, TIMED, .sample_period = 3600 * SECOND);
+	u64 period = timer_period();
+
+	event_ioctl(stream.event, PERF_EVENT_IOC_PERIOD, (uintptr_t)&period);
+	loop_for_samples(stream, 2, period);
+	event_disable(stream.event);
+	expect_at_least(take_samples(stream.ring).count, 2, "samples after PERIOD");
+	expect_rate(stream, period);
+}
+
+/* A timer that began anew at each switch would never fire here. */
+CHECK(sampling, timer_outlasts_switches, "A task that runs in short slices is sampled all the same",
+      .meters = timer_meters)
+{
+	const u64 wanted = 4, slices = 8, period = 4 * timer_period(), patience = 50;
+	struct task *other = spawn(task_self());
+	struct stream stream = STREAM(meter, TIMED, .sample_period = period);
+	struct work slice = { workload_find("branch.taken"), LOOP_TURNS / 10 };
+	u64 start = clock_now(), until;
+
+	for (u64 i = 0;
+	     i < patience * wanted * slices && ring_head(stream.ring) < wanted * SAMPLE_SIZE; i++) {
+		until = clock_now() + period / slices;
+		while (clock_now() < until)
+			work_do(&slice);
+		task_work(other, 0);
+	}
+	event_disable(stream.event);
+	expect_range(take_samples(stream.ring).count,
+		     RANGE(wanted, (clock_now() - start) / period + 1), "samples");
+}
+
+CHECK(sampling, timer_rests_with_its_task, "A sleeping task is not sampled", .meters = timer_meters)
+{
+	struct task *child = spawn(task_self());
+	struct stream stream = stream_open(ATTR(meter, TIMED, .sample_period = timer_period()),
+					   child->tid, ANY_CPU);
+
+	task_spin(child, 1);
+	task_wait_asleep(child);
+	take_samples(stream.ring);
+	task_spin(task_self(), 8 * timer_period() / meter_unit(&meter_task_clock));
+	expect_equal(take_records(stream.ring).count, 0, "records while another task has the CPU");
+}
+
+static void call_kernel(void *unused)
+{
+	workload_run(workload_find("system.call"), 200);
+}
+
+CHECK(sampling, timer_excludes_a_mode, "A clock event's samples are only of the modes asked for",
+      .meters = timer_meters, .needs = { &feature_kernel_counting })
+{
+	const u64 wanted = 8, size = 16;
+
+	for (int kernel = 0; kernel <= 1; kernel++) {
+		struct perf_event_attr attr =
+			ATTR(meter, .sample_period = timer_period(), .sample_type = PERF_SAMPLE_IP);
+		struct records samples;
+		struct stream stream;
+
+		attr.exclude_user = kernel;
+		attr.exclude_kernel = !kernel;
+		stream = stream_open(attr, SELF, ANY_CPU);
+		run_until_written(stream.ring, wanted * size, 10 * wanted * attr.sample_period,
+				  call_kernel, NULL);
+		samples = take_samples(stream.ring);
+		stream_close(stream);
+		expect_at_least(samples.count, wanted, "samples");
+		for (size_t i = 0; i < samples.count; i++) {
+			expect_equal(samples.at[i].misc,
+				     kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
+				     "misc");
+			expect_equal((s64)samples.at[i].sample.ip < 0, kernel,
+				     "ip is in the kernel");
+		}
+	}
+}
+
+/* Some kernels hang when the limit runs out inside the timer's handler. */
+CHECK(sampling, refresh_limits_a_timer, "REFRESH(n) on a clock event gives n samples, and stops it",
+      .meters = timer_meters, .invasive = true)
+{
+	u64 period = timer_period();
+	struct stream stream = STREAM(meter, TIMED, .disabled = 1, .sample_period = period);
+
+	request_signals(stream.event);
+	for (u64 limit = 3; limit <= 4; limit++) {
+		u64 stopped;
+
+		event_ioctl(stream.event, PERF_EVENT_IOC_REFRESH, limit);
+		loop_for_samples(stream, limit, period);
+		stopped = event_count(stream.event);
+		work(4 * period / meter_unit(meter));
+		expect_equal(take_samples(stream.ring).count, limit, "samples");
+		expect_signals(stream.event, limit - 1, 1, "up to the limit");
+		expect_equal(event_count(stream.event), stopped, "count after the limit");
+	}
+}
