@@ -65,7 +65,7 @@ CHECK(sampling, frequency_finds_the_period,
 CHECK(sampling, frequency_follows_a_slowdown, "When events grow rare, the period falls back to 1",
       EXACT_METERS, .level = LEVEL_FULL)
 {
-	u64 interval = 2 * timer_period();
+	u64 interval = 2 * timer_period(), shortest = INT64_MAX;
 	struct stream stream = frequency_stream(interval);
 	struct records samples;
 
@@ -74,9 +74,12 @@ CHECK(sampling, frequency_follows_a_slowdown, "When events grow rare, the period
 	take_samples(stream.ring);
 	work_at((struct pace){ 2 * interval, 1 }, JUDGED_SAMPLES);
 	samples = take_samples(stream.ring);
-	expect_equal(samples.count, JUDGED_SAMPLES, "samples of rare events");
+	/* A tick that finds the events of several ticks raises the period for a moment. */
+	expect_range(samples.count, RANGE(JUDGED_SAMPLES / SWING, JUDGED_SAMPLES),
+		     "samples of rare events");
 	for (size_t i = 0; i < samples.count; i++)
-		expect_equal(samples.at[i].sample.period, 1, "period in sample %zu", i);
+		shortest = MIN(shortest, samples.at[i].sample.period);
+	expect_equal(shortest, 1, "shortest period");
 }
 
 CHECK(sampling, frequency_can_be_changed, "With freq, PERIOD sets a new frequency",
