@@ -101,8 +101,7 @@ class Session:
         # With setpriv, QEMU dies even when this process is killed outright.
         with subprocess.Popen([require("setpriv"), "--pdeathsig", "KILL", *command],
                               stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-                              stderr=subprocess.STDOUT, pass_fds=[inherited],
-                              start_new_session=True) as qemu:
+                              stderr=subprocess.STDOUT, pass_fds=[inherited]) as qemu:
             assert qemu.stdout
             try:
                 overdue = self._read_console(qemu.stdout.fileno())
