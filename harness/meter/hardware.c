@@ -19,7 +19,7 @@ const struct meter meter_instructions = {
 	.event = "perf::PERF_COUNT_HW_INSTRUCTIONS",
 	.traits = METER_HARDWARE,
 	.workload = "branch.not_taken",
-	.operations = 1 << 20,
+	.operations = 1 << 18,
 	.count = count_instructions,
 	.overhead = { .check = 100000,
 		      .step = 1500,
@@ -50,6 +50,6 @@ const struct meter meter_cycles = {
 	.event = "perf::PERF_COUNT_HW_CPU_CYCLES",
 	.traits = METER_HARDWARE,
 	.workload = "branch.taken",
-	.operations = 1 << 19,
+	.operations = 1 << 18,
 	.describe = meter_describe_by_name,
 };

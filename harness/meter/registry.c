@@ -22,6 +22,7 @@ static const struct meter **registered;
 static size_t registered_count;
 static struct probe *probes;
 static size_t probe_count;
+static bool released;
 
 const struct meter *meter_at(size_t index)
 {
@@ -56,7 +57,7 @@ static struct refusal try_event(struct probe *probe)
 		return refusal;
 	}
 	/* The first open and the last close of these patch kernel text and wait for RCU. */
-	if (attr.type == PERF_TYPE_SOFTWARE || attr.type == PERF_TYPE_TRACEPOINT)
+	if (!released && (attr.type == PERF_TYPE_SOFTWARE || attr.type == PERF_TYPE_TRACEPOINT))
 		probe->kept = event;
 	else
 		event_close(event);
@@ -90,6 +91,7 @@ struct refusal meter_probe(const struct meter *meter)
 
 void meters_release(void)
 {
+	released = true;
 	for (size_t i = 0; i < probe_count; i++) {
 		event_close(probes[i].kept);
 		probes[i].kept = NULL;

@@ -50,15 +50,44 @@ static u64 time_scale(void)
 	return scale;
 }
 
-static u64 operations_per_unit(const struct meter *meter)
+struct unit {
+	const struct meter *meter;
+	struct work work;
+	u64 count;
+};
+
+/* Remembered, since looking a workload up takes more instructions than a rendezvous may. */
+static struct unit unit_of(const struct meter *meter)
 {
-	return meter->operations * (meter->workload ? 1 : time_scale());
+	static struct unit known[8];
+	static size_t known_count;
+	struct unit unit = { meter, { NULL, meter->operations } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++)
+		if (known[i].meter == meter)
+			return known[i];
+	if (meter->workload)
+		unit.work.workload = workload_find(meter->workload);
+	else
+		unit.work.operations *= time_scale();
+	unit.count = unit.work.operations;
+	if (meter->count)
+		unit.count = meter->count(meter, 2 * unit.count) - meter->count(meter, unit.count);
+	known[known_count++ % ARRAY_SIZE(known)] = unit;
+	return unit;
+}
+
+u64 meter_unit(const struct meter *meter)
+{
+	return unit_of(meter).count;
 }
 
 struct work meter_plan(const struct meter *meter, u64 units)
 {
-	return (struct work){ meter->workload ? workload_find(meter->workload) : NULL,
-			      units * operations_per_unit(meter) };
+	struct work work = unit_of(meter).work;
+
+	work.operations *= units;
+	return work;
 }
 
 void work_do(void *argument)
@@ -82,13 +111,6 @@ void meter_work(const struct meter *meter, struct task *task, u64 units)
 	struct work work = meter_plan(meter, units);
 
 	task_run(task, work_do, &work, sizeof(work));
-}
-
-u64 meter_unit(const struct meter *meter)
-{
-	if (!meter->count)
-		return operations_per_unit(meter);
-	return meter->count(meter, 2 * meter->operations) - meter->count(meter, meter->operations);
 }
 
 void meters_restart(void)

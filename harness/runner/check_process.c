@@ -59,7 +59,8 @@ static void report_trouble(enum trouble kind, const char *message, const char *r
 void check_begin(void)
 {
 	current_report->monitor = getpid();
-	task_self();
+	/* Worked out now, so that no event counts it. */
+	meter_unit(check_meter());
 	meters_restart();
 }
 

@@ -51,12 +51,26 @@ const struct defect defect_refresh_stops_for_good = {
 	.symptom = "a breakpoint or tracepoint whose REFRESH limit ran out never counts again",
 };
 
+const struct defect defect_page_offset_loses_sign = {
+	.name = "page-offset-loses-sign",
+	.symptom = "after RESET or mmap, a direct read is too low by 2^pmc_width",
+};
+
+const struct defect defect_throttle_splits_group = {
+	.name = "throttle-splits-group",
+	.symptom = "throttling stops one member of a group while the others count on",
+	.fixed_in = "6.16",
+	.fixed_by = "9734e25fbf5a",
+};
+
 static const struct defect *const defects[] = {
 	&defect_no_exit_record,		&defect_swap_mixes_events,
 	&defect_swap_loses_exit_record, &defect_swap_disarms_exec,
 	&defect_sibling_starts_late,	&defect_group_read_hides_lost,
 	&defect_swap_loses_uprobe_hits, &defect_new_period_starts_late,
 	&defect_refresh_stops_for_good,
+	&defect_page_offset_loses_sign,
+	&defect_throttle_splits_group,
 };
 
 const struct defect *defect_find(const char *name)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What the results of a run add up to. */
 #include <perfvet/cpu_options.h>
+#include <perfvet/emulator.h>
 #include <perfvet/json_text.h>
 #include <perfvet/run.h>
 #include <perfvet/trouble.h>
@@ -104,7 +105,7 @@ const char *run_unvalidated_reason(const struct run *run)
 		if (!(result->check_case->meter->traits & METER_HARDWARE))
 			continue;
 		if (result->outcome.verdict != VERDICT_SKIP && result->outcome.compared)
-			return getenv("PERFVET_EMULATED") ? "the PMU is emulated" : NULL;
+			return host_is_emulated() ? "the PMU is emulated" : NULL;
 		reason = reason ?: result->outcome.reason;
 	}
 	return reason ?: "no check of them was selected";

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <perfvet/clock.h>
+#include <perfvet/emulator.h>
 #include <perfvet/stream.h>
 #include <perfvet/sysfile.h>
 #include <perfvet/trouble.h>
@@ -187,7 +188,7 @@ const struct meter *timer_meters(size_t index)
 
 u64 timer_period(void)
 {
-	u64 period = getenv("PERFVET_EMULATED") ? EMULATED_PERIOD : NATIVE_PERIOD;
+	u64 period = host_is_emulated() ? EMULATED_PERIOD : NATIVE_PERIOD;
 	s64 rate;
 
 	if (sysfile_number(&rate, "/proc/sys/kernel/perf_event_max_sample_rate") && rate > 0)

@@ -11,6 +11,7 @@
 #include <kselftest_harness.h>
 #include <perfvet/catalogue.h>
 #include <perfvet/clock.h>
+#include <perfvet/emulator.h>
 #include <perfvet/expect.h>
 #include <perfvet/ring.h>
 #include <perfvet/scene.h>

@@ -21,6 +21,8 @@ extern const struct defect defect_group_read_hides_lost;
 extern const struct defect defect_swap_loses_uprobe_hits;
 extern const struct defect defect_new_period_starts_late;
 extern const struct defect defect_refresh_stops_for_good;
+extern const struct defect defect_page_offset_loses_sign;
+extern const struct defect defect_throttle_splits_group;
 
 /* NULL if there is none of that name. */
 const struct defect *defect_find(const char *name);

@@ -95,7 +95,8 @@ CHECK(counting, reset_clears_the_count, "RESET clears the count and keeps the ev
 	expect_ops(event_count(event), 3, "count after RESET and ENABLE");
 }
 
-CHECK(counting, twins_count_apart, "Two events of one kind each count their own window")
+CHECK(counting, twins_count_apart, "Two events of one kind each count their own window",
+      .needs = { &feature_twin_events })
 {
 	struct event *first = OPEN(meter), *second;
 
@@ -110,7 +111,8 @@ CHECK(counting, twins_count_apart, "Two events of one kind each count their own 
 	expect_ops(event_count(second), 7, "count of the second, after the first was closed");
 }
 
-CHECK(counting, prctl_starts_and_stops, "prctl() starts and stops all events that a task opened")
+CHECK(counting, prctl_starts_and_stops, "prctl() starts and stops all events that a task opened",
+      .needs = { &feature_twin_events })
 {
 	struct event *first = OPEN(meter, .disabled = 1), *second = OPEN(meter);
 

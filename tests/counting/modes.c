@@ -21,9 +21,11 @@ CHECK(counting, exclude_user_drops_user_work, "Work in user mode does not count 
 	struct event *both = open_in_modes(meter, true, true);
 
 	event_enable(kernel);
+	work(3);
+	expect_ops(event_count(kernel), 0, "count in kernel mode");
+	event_disable(kernel);
 	event_enable(both);
 	work(5);
-	expect_ops(event_count(kernel), 0, "count in kernel mode");
 	expect_ops(event_count(both), 5, "count in both modes");
 }
 

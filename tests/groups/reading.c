@@ -61,8 +61,8 @@ CHECK(groups, one_read_has_every_member,
 
 	group_work(task_self(), 11, 3);
 	expect_group(&group, LEADER, 11, 3, "through the leader");
-	group_work(task_self(), 2, 4);
-	expect_group(&group, MEMBER, 13, 7, "through a member");
+	work(4);
+	expect_group(&group, MEMBER, 11, 7, "through a member");
 }
 
 CHECK(groups, times_match_a_single_read, "A sleeping task's group read has a single read's times")

@@ -80,19 +80,21 @@ static void expect_flag_reaches_all(const struct meter *meter, bool through_memb
 }
 
 CHECK(groups, flag_reaches_every_member,
-      "PERF_IOC_FLAG_GROUP enables, resets and disables them all", .without = METER_SLOW)
+      "PERF_IOC_FLAG_GROUP enables, resets and disables them all", .without = METER_SLOW,
+      .needs = { &feature_twin_events })
 {
 	expect_flag_reaches_all(meter, false);
 }
 
 CHECK(groups, flag_works_through_a_member, "It does so on a member's descriptor too",
-      .without = METER_SLOW)
+      .without = METER_SLOW, .needs = { &feature_twin_events })
 {
 	expect_flag_reaches_all(meter, true);
 }
 
 CHECK(groups, ioctl_without_the_flag_is_for_one,
-      "Without the flag, a member is toggled or reset alone", .without = METER_SLOW)
+      "Without the flag, a member is toggled or reset alone", .without = METER_SLOW,
+      .needs = { &feature_twin_events })
 {
 	struct event *leader = OPEN(meter), *member = OPEN_IN(leader, meter);
 
@@ -124,7 +126,7 @@ CHECK(groups, exec_starts_the_group, "enable_on_exec on the leader starts every 
 }
 
 CHECK(groups, prctl_starts_and_stops_the_group, "prctl() starts and stops a whole group",
-      .without = METER_SLOW)
+      .without = METER_SLOW, .needs = { &feature_twin_events })
 {
 	struct event *leader = OPEN(meter, .disabled = 1), *member = OPEN_IN(leader, meter);
 

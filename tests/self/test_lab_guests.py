@@ -37,7 +37,7 @@ def lab(*arguments, **options):
 @pytest.mark.parametrize("version, arch, defects", [
     ("6.1", "x86_64", EVERYWHERE),
     ("6.12", "x86_64", EVERYWHERE | {"sibling-starts-late"}),
-    ("6.12", "arm64", EVERYWHERE | {"sibling-starts-late"}),
+    ("6.12", "arm64", EVERYWHERE | {"sibling-starts-late", "page-offset-loses-sign"}),
 ], ids=["6.1-x86_64", "6.12-x86_64", "6.12-arm64"])
 def test_a_shipping_kernel_shows_exactly_its_defects(tmp_path, version, arch, defects):
     done = lab("run", *on_debian(version, arch), "--", "--json", "result.json", cwd=tmp_path)

@@ -35,6 +35,20 @@ static char *find_hierarchy(void)
 	return found;
 }
 
+static struct event *open_on_cgroup(struct perf_event_attr attr, const char *cgroup)
+{
+	int folder = MUST(open(cgroup, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+	struct event *event = event_try_open(attr, folder, home_cpu(), NULL, PERF_FLAG_PID_CGROUP);
+
+	if (!event && errno == ENOENT)
+		unavailable("the perf_event controller is not active",
+			    "enable any controller in the root's cgroup.subtree_control");
+	if (!event)
+		broken("cannot open an event on %s: %m", cgroup);
+	close(folder);
+	return event;
+}
+
 FIXTURE_SETUP(system)
 {
 	char *root = find_hierarchy();
@@ -46,6 +60,7 @@ FIXTURE_SETUP(system)
 	host_make_folder(self->inner);
 	host_make_folder(self->beside);
 	free(root);
+	event_close(open_on_cgroup(ATTR(&meter_dummy), self->outer));
 }
 
 FIXTURE_TEARDOWN(system)
@@ -73,17 +88,6 @@ static const struct feature feature_cgroups = {
 	.reason = "the kernel has no cgroup events",
 	.remedy = "use Linux 5.7 or later, with CONFIG_CGROUP_PERF",
 };
-
-static struct event *open_on_cgroup(struct perf_event_attr attr, const char *cgroup)
-{
-	int folder = MUST(open(cgroup, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-	struct event *event = event_try_open(attr, folder, home_cpu(), NULL, PERF_FLAG_PID_CGROUP);
-
-	if (!event)
-		broken("cannot open an event on %s: %m", cgroup);
-	close(folder);
-	return event;
-}
 
 CHECK(system, cgroup_counts_its_members, "Tasks in a cgroup and below it count, and no others",
       .invasive = true, .needs = { &feature_cgroups })

@@ -80,7 +80,7 @@ CHECK(system, throttling_keeps_a_group_equal, "Two equal members stay equal when
       .invasive = true, .only = &meter_dummy)
 {
 	u64 throttled_at = 0, throttled_time = 0;
-	s64 difference = 0, bound = 0;
+	s64 difference = 0, before_throttling = 0, bound = 0;
 
 	for_each_record(self->ring, record) {
 		if (record.type == PERF_RECORD_THROTTLE)
@@ -91,7 +91,13 @@ CHECK(system, throttling_keeps_a_group_equal, "Two equal members stay equal when
 			continue;
 		difference = record.reading.members[1].value - record.reading.members[0].value;
 		bound = throttled_time;
+		if (!throttled_time)
+			before_throttling = difference;
 	}
-	observe(bound, "nanoseconds throttled");
-	expect_range(difference, RANGE(-bound / 2, bound / 2), "member's count less the leader's");
+	excuse(expect_range(difference, RANGE(-bound / 2, bound / 2),
+			    "member's count less the leader's"),
+	       &defect_throttle_splits_group, difference > 0 && difference <= bound + bound / 2);
+	control(true);
+	expect_range(before_throttling, RANGE(-bound / 2, bound / 2),
+		     "the same before any throttling");
 }

@@ -29,7 +29,8 @@ static u64 finish(struct watched *watched)
  *                       +- thread
  */
 CHECK(threads, own_counts_add_up_to_the_total,
-      "Per-thread events are right, and sum to the inherited one", .without = METER_SLOW)
+      "Per-thread events are right, and sum to the inherited one", .without = METER_SLOW,
+      .needs = { &feature_twin_events })
 {
 	struct task *server = spawn(task_self());
 	struct event *total = OPEN_ON(server, meter, .inherit = 1);

@@ -18,6 +18,14 @@ static struct event *open_direct(const struct meter *meter)
 	return event_open(attr, SELF, ANY_CPU, NULL);
 }
 
+/* RESET while running would meet page-offset-loses-sign. */
+static void restart(const struct event *event)
+{
+	event_disable(event);
+	event_reset(event);
+	event_enable(event);
+}
+
 FIXTURE_SETUP(userpage)
 {
 	s64 allowed = 1;
@@ -28,7 +36,7 @@ FIXTURE_SETUP(userpage)
 	if (!allowed || !self->ring->page->cap_user_rdpmc)
 		unavailable("direct counter reads are off",
 			    "write 1 to /sys/devices/cpu/rdpmc, or set kernel.perf_user_access=1");
-	event_reset(self->event);
+	restart(self->event);
 }
 
 FIXTURE_TEARDOWN(userpage)
@@ -87,7 +95,7 @@ CHECK(userpage, direct_read_follows_ioctls, "It follows RESET, DISABLE and ENABL
 	struct page_view view;
 
 	work(4);
-	event_reset(self->event);
+	restart(self->event);
 	work(1);
 	expect_direct(self->event, self->ring, 1, "after RESET");
 	event_disable(self->event);
@@ -114,4 +122,40 @@ CHECK(userpage, each_page_names_its_own_counter, "Two events are read from two c
 	first_index = expect_direct(self->event, self->ring, 5, "of the first event").index;
 	expect_true(expect_direct(second, ring, 2, "of the second event").index != first_index,
 		    "the indexes differ");
+}
+
+/*
+ * Reading the counter leaves the kernel with its raw value, where starting it leaves a negative
+ * one. The offset in the page must suit a sign-extended register either way.
+ */
+static void expect_right_at_once(const struct meter *meter, struct event *event, struct ring *ring,
+				 u64 units)
+{
+	struct page_view view = user_page_read(ring->page);
+
+	excuse(expect_ops(view.count, units, "direct count"), &defect_page_offset_loses_sign,
+	       view.width < 64 && meter_reads(meter, view.count + (1ULL << view.width), units));
+	control(true);
+	task_reschedule();
+	expect_direct(event, ring, units, "after a context switch");
+}
+
+CHECK(userpage, direct_read_after_reset,
+      "A direct read is right just after RESET of a running event", .with = METER_HARDWARE)
+{
+	work(4);
+	event_reset(self->event);
+	work(1);
+	expect_right_at_once(meter, self->event, self->ring, 1);
+}
+
+CHECK(userpage, direct_read_after_a_late_mmap, "It is right if the event is mapped after a read()",
+      .with = METER_HARDWARE)
+{
+	ring_unmap(self->ring);
+	work(2);
+	event_count(self->event);
+	self->ring = ring_map(self->event, 0);
+	work(1);
+	expect_right_at_once(meter, self->event, self->ring, 3);
 }

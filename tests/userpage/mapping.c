@@ -36,7 +36,7 @@ static int mapping_error(const struct event *event, size_t pages)
 }
 
 CHECK(userpage, inherited_event_needs_a_cpu, "mmap refuses an inherited event that is on any CPU",
-      .without = METER_SLOW)
+      .without = METER_SLOW, .needs = { &feature_twin_events })
 {
 	struct event *anywhere = OPEN(meter, .inherit = 1), *bound = OPEN_HOME(meter, .inherit = 1);
 

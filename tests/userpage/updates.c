@@ -26,6 +26,16 @@ static bool has_count(struct page_view view)
 	return view.direct || !view.index;
 }
 
+/* Leaves page-offset-loses-sign to the checks in direct.c, which are about it. */
+static struct page_view look_at(const struct ring *ring)
+{
+	struct page_view view = user_page_read(ring->page);
+
+	if (view.direct && view.width < 64 && (s64)view.count < 0)
+		view.count += 1ULL << view.width;
+	return view;
+}
+
 /* The page was written, and read, between two calls of read(). */
 static void expect_between(struct reading before, struct page_view view, struct reading after,
 			   const char *when)
@@ -47,7 +57,7 @@ CHECK(userpage, written_at_mmap, "A new mapping has the count and the times of t
 
 	work(3);
 	before = event_read(event);
-	view = user_page_read(ring_map(event, 0)->page);
+	view = look_at(ring_map(event, 0));
 	expect_between(before, view, event_read(event), "after mmap");
 	if (has_count(view))
 		expect_ops(view.count, 3, "count in the page");
@@ -99,7 +109,7 @@ CHECK(userpage, written_at_reset, "RESET clears the page's count, and advances i
 	before = event_read(event);
 	before.members[0].value = 0;
 	event_reset(event);
-	view = user_page_read(ring->page);
+	view = look_at(ring);
 	expect_between(before, view, event_read(event), "after RESET");
 	expect_at_least(view.lock - old.lock, 2, "advance of the lock");
 }
@@ -166,7 +176,7 @@ CHECK(userpage, written_at_a_swap, "After a swap the page has its own task's cou
 		task_work(child, 2);
 		task_wait_asleep(child);
 		tally_drain(tally);
-		view = user_page_read(tally->ring->page);
+		view = look_at(tally->ring);
 		if (tally->swaps == swaps || !tally->at_home || !has_count(view))
 			continue;
 		judged++;

@@ -47,6 +47,15 @@ static void link_at(const char *path, const char *target)
 		give_up("create", path);
 }
 
+/* On the unified hierarchy perf_event wakes only once some other controller is enabled. */
+static void mount_cgroups(void)
+{
+	if (mount_at("/sys/fs/cgroup", "cgroup2") &&
+	    !write_text("/sys/fs/cgroup/cgroup.subtree_control", "+pids") &&
+	    !umount("/sys/fs/cgroup"))
+		mount("cgroup", "/sys/fs/cgroup", "cgroup", 0, "perf_event");
+}
+
 static void set_up_system(void)
 {
 	if (!mount_at("/dev", "devtmpfs"))
@@ -60,7 +69,7 @@ static void set_up_system(void)
 	mount_at("/dev/shm", "tmpfs");
 	mount_at("/sys/kernel/tracing", "tracefs");
 	mount_at("/sys/kernel/debug", "debugfs");
-	mount_at("/sys/fs/cgroup", "cgroup2");
+	mount_cgroups();
 	write_text("/proc/sys/kernel/perf_user_access", "1");
 
 	/* The root is a tmpfs already, and a mount on /tmp would hide what was carried there. */
