@@ -2,6 +2,7 @@
 """Boots a kernel in QEMU, has it take some steps, and sees to it that QEMU ends."""
 import json
 import os
+import re
 import select
 import subprocess
 import tempfile
@@ -21,6 +22,17 @@ BOOT_LIMIT = 180
 # The log buffer carries the guest's output too, hence its size and the lifted rate limit.
 KERNEL_ARGUMENTS = ("panic=-1 loglevel=7 printk.devkmsg=on log_buf_len=4M no_timer_check "
                     "mitigations=off cryptomgr.notests")
+
+
+def steady_clock(arch: Arch) -> str:
+    """An emulated x86 CPU shows the host's TSC, whose rate is half the host's BogoMIPS.
+
+    On a busy host the guest would fail to calibrate it, and perf's clock would move in ticks.
+    """
+    bogomips = re.search(r"^bogomips\s*: ([\d.]+)", Path("/proc/cpuinfo").read_text(), re.M)
+    if arch.machine != "x86_64" or not arch.native or not bogomips:
+        return ""
+    return f" tsc=reliable tsc_early_khz={float(bogomips[1]) * 500:.0f}"
 
 
 def run_command(arguments: list[str]) -> list[str]:
@@ -51,7 +63,7 @@ class Guest:
                              min(4, len(os.sched_getaffinity(0))))
         # The kernel hands NAME=VALUE on to init's environment.
         arguments = f"console={arch.console} {KERNEL_ARGUMENTS}" + (
-            " PERFVET_EMULATED=1" if self.emulated else "")
+            f" PERFVET_EMULATED=1{steady_clock(arch)}" if self.emulated else "")
         return [require(f"qemu-system-{arch.machine}"),
                 *(("-accel", "tcg", *arch.emulated) if self.emulated else
                   ("-accel", "kvm", *arch.accelerated)),
