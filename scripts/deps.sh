@@ -22,6 +22,7 @@ present() {
 	arm64-library:*) has_library aarch64-linux-gnu-gcc "$name" ;;
 	python:*) /usr/bin/python3 -c "import $name" 2>/dev/null ;;
 	file:*) compgen -G "$name" >/dev/null ;;
+	clang-runtime:*) compgen -G "$(clang -print-runtime-dir 2>/dev/null)/libclang_rt.$name*.a" >/dev/null ;;
 	kernel-headers) "$here/kernel-headers.sh" --available ;;
 	*)
 		echo "packages.txt: unknown probe '$1'" >&2

@@ -48,7 +48,7 @@ const struct defect defect_new_period_starts_late = {
 
 const struct defect defect_refresh_stops_for_good = {
 	.name = "refresh-stops-for-good",
-	.symptom = "a breakpoint or tracepoint whose REFRESH limit ran out never counts again",
+	.symptom = "a breakpoint or tracepoint whose REFRESH limit ran out does not start again",
 };
 
 const struct defect defect_page_offset_loses_sign = {

@@ -148,6 +148,11 @@ bool meter_strikes_at(const struct meter *meter, u64 ip)
 	return ip >= (uintptr_t)workload->run && ip < (uintptr_t)workload->run_end;
 }
 
+const struct meter *meter_unlike(const struct meter *meter)
+{
+	return meter == &meter_watchpoint ? &meter_breakpoint : &meter_watchpoint;
+}
+
 char *fresh_pages(size_t count)
 {
 	size_t size = count * page_size();

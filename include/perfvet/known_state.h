@@ -23,12 +23,15 @@ u64 known_stack_return(size_t depth, size_t frame);
 #define REGISTER_FP PERF_REG_X86_BP
 #define REGISTER_SP PERF_REG_X86_SP
 #define REGISTER_IP PERF_REG_X86_IP
+/* Whether a fault sets the resume flag is up to the CPU. */
+#define UNKNOWN_BITS(register) ((register) == PERF_REG_X86_FLAGS ? 1ULL << 16 : 0)
 #elif defined(__aarch64__)
 #define KNOWN_REGISTERS 0x1ffffffffULL
 #define REGISTER_TARGET PERF_REG_ARM64_X0
 #define REGISTER_FP PERF_REG_ARM64_X29
 #define REGISTER_SP PERF_REG_ARM64_SP
 #define REGISTER_IP PERF_REG_ARM64_PC
+#define UNKNOWN_BITS(register) 0ULL
 #endif
 
 /*

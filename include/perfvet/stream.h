@@ -53,6 +53,8 @@ void expect_origin(const struct record *record, const struct task *task, int cpu
 
 /* Whether an exact meter's event can strike at that instruction. */
 bool meter_strikes_at(const struct meter *meter, u64 ip);
+/* An exact meter of another kind that needs no privilege. */
+const struct meter *meter_unlike(const struct meter *meter);
 /* Private pages, each of which faults at its first touch. */
 char *fresh_pages(size_t count);
 /* other_cpu(), or home_cpu() where there is only one. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The user part of call chains, frame for frame. */
 #include <perfvet/check.h>
+#include <perfvet/emulator.h>
 #include <sys/mman.h>
 
 #include "chain.h"
@@ -94,7 +95,7 @@ CHECK(callchain, sysctl_limits_the_depth, "No chain is deeper than kernel.perf_e
 }
 
 CHECK(callchain, excluding_a_part_keeps_the_other, "In user mode, only the user part has frames",
-      EXACT_METERS)
+      EXACT_METERS, .needs = { &feature_twin_events })
 {
 	struct stream user =
 		STREAM(meter, CHAINS, .sample_period = 1, .exclude_callchain_kernel = 1);

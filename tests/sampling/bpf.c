@@ -20,6 +20,7 @@ CHECK(sampling, bpf_decides_over_samples,
 		expect_counts(take_samples(stream.ring), keep ? 3 : 0, 2, 2,
 			      keep ? "that the program kept" : "that the program dropped");
 		expect_ops(event_count(stream.event), 7, "count");
+		stream_close(stream);
 	}
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The fields of a sample that say who, when and where, and those that hold constants. */
 #include <perfvet/check.h>
+#include <perfvet/emulator.h>
 #include <perfvet/stream.h>
 #include <perfvet/sysfile.h>
 #include <sys/stat.h>
@@ -136,7 +137,7 @@ CHECK(sampling, fields_hold_in_any_mix, "Each field is right alone, with all, an
 
 /* The kernel prepares one sample for all the events that an occurrence matches. */
 CHECK(sampling, twins_keep_own_fields, "Events that strike together each get their own fields",
-      EXACT_METERS)
+      EXACT_METERS, .needs = { &feature_twin_events })
 {
 	struct stream twins[] = {
 		STREAM(meter, .sample_period = 1, .sample_type = IDS | PERF_SAMPLE_CALLCHAIN,

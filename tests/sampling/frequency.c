@@ -31,19 +31,16 @@ static void work_at(struct pace pace, u64 intervals)
 /* The kernel measures partly in wall time and partly in CPU time; either is right. */
 static void expect_settles(struct stream stream, struct pace pace)
 {
-	u64 wall, cpu, events = JUDGED_SAMPLES * pace.events;
+	u64 wall, events = JUDGED_SAMPLES * pace.events;
 	struct records samples;
 
 	work_at(pace, SETTLING_SAMPLES);
 	take_samples(stream.ring);
 	wall = clock_now();
-	cpu = clock_read(CLOCK_THREAD_CPUTIME_ID);
 	work_at(pace, JUDGED_SAMPLES);
-	cpu = clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu;
 	wall = clock_now() - wall;
 	samples = take_samples(stream.ring);
-	expect_range(samples.count,
-		     RANGE(MIN(cpu / pace.interval, events) / SWING, wall / pace.interval * SWING),
+	expect_range(samples.count, RANGE(JUDGED_SAMPLES / SWING, wall / pace.interval * SWING),
 		     "samples of %llu events, at %llu an interval", events, pace.events);
 }
 

@@ -4,6 +4,7 @@
  * next period is that much shorter: sample N is taken in period N + 1.
  */
 #include <perfvet/check.h>
+#include <perfvet/emulator.h>
 #include <perfvet/known_state.h>
 
 #include "sigio.h"
@@ -47,7 +48,7 @@ static u64 period_of(u64 units)
  */
 static bool overflows_need_a_read(void)
 {
-	return getenv("PERFVET_EMULATED") && check_meter() != &meter_cycles;
+	return host_is_emulated() && check_meter() != &meter_cycles;
 }
 
 static void require_timely_overflows(void)

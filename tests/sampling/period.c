@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which events become samples. Each sample holds the count, which tells which event it was. */
 #include <perfvet/check.h>
+#include <perfvet/emulator.h>
 #include <perfvet/stream.h>
 #include <sys/ioctl.h>
 
@@ -42,7 +43,7 @@ CHECK(sampling, one_sample_per_period_of_faults, "Every so many page faults give
 }
 
 CHECK(sampling, twins_keep_own_periods, "Events of one kind each sample at their own period",
-      EXACT_METERS)
+      EXACT_METERS, .needs = { &feature_twin_events })
 {
 	struct stream all = STREAM(meter, EVERY(1)), some = STREAM(meter, EVERY(5));
 	struct stream none = STREAM(meter, EVERY(0));
@@ -54,7 +55,8 @@ CHECK(sampling, twins_keep_own_periods, "Events of one kind each sample at their
 	expect_ops(event_count(none.event), 17, "its count");
 }
 
-CHECK(sampling, period_has_64_bits, "A period above 2^32 is not cut short", EXACT_METERS)
+CHECK(sampling, period_has_64_bits, "A period above 2^32 is not cut short", EXACT_METERS,
+      .needs = { &feature_twin_events })
 {
 	struct stream opened = STREAM(meter, EVERY((1ULL << 32) + 3));
 	struct stream changed = STREAM(meter, EVERY(2), .disabled = 1);
@@ -190,7 +192,7 @@ static int period_error(struct stream stream, u64 period)
 }
 
 CHECK(sampling, bad_period_changes_nothing, "PERIOD refuses what is no period, and keeps the old",
-      .only = &meter_watchpoint)
+      .only = &meter_breakpoint)
 {
 	struct stream stream = STREAM(meter, EVERY(4)), counter = STREAM(meter, EVERY(0));
 

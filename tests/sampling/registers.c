@@ -59,7 +59,7 @@ static void expect_registers(struct sample_registers observed, const u64 *regist
 		return;
 	for (size_t i = 0; i < 64; i++)
 		if (mask >> i & 1)
-			expect_equal(observed.values[next++], registers[i],
+			expect_equal(observed.values[next++] & ~UNKNOWN_BITS(i), registers[i],
 				     "register %zu in %s of mask %#llx", i, field, mask);
 }
 

@@ -26,7 +26,7 @@ static void expect_next(struct ring *ring, const struct event *event, u64 count)
 CHECK(sampling, redirected_samples_arrive, "SET_OUTPUT sends samples to another event's buffer",
       EXACT_METERS)
 {
-	const struct meter *companion = &meter_companions[0];
+	const struct meter *companion = meter_unlike(meter);
 	struct stream first = STREAM(companion, NAMED(2)), second = STREAM(&meter_dummy, NAMED(1));
 	struct event *event = OPEN(meter, NAMED(3));
 

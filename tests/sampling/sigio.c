@@ -68,39 +68,39 @@ CHECK(sampling, refresh_limits_overflows, "REFRESH(n) gives n samples, the last 
 	}
 }
 
-/* Samples in five periods, once a limit has run out and the request has started the event again. */
-static u64 samples_after_limit(const struct meter *meter, unsigned long request, u64 argument,
-			       u64 *counted)
+static void expect_restart(const struct meter *meter, unsigned long request, u64 limit, u64 samples,
+			   const char *what)
 {
 	struct stream stream = STREAM(meter, SAMPLING, .disabled = 1);
-	u64 samples;
+	u64 period = PERIOD, stopped;
+	struct measurement *measurement;
+	bool dead;
 
 	refresh(stream, 1);
 	meter_work(meter, task_self(), PERIOD + 1);
 	require_one(take_samples(stream.ring), "samples up to the first limit");
-	event_reset(stream.event);
-	event_ioctl(stream.event, request, argument);
+	stopped = event_count(stream.event);
+	event_ioctl(stream.event, request, limit);
 	meter_work(meter, task_self(), 5 * PERIOD);
-	event_disable(stream.event);
-	*counted = event_count(stream.event);
-	samples = take_samples(stream.ring).count;
+	measurement = expect_equal(take_samples(stream.ring).count, samples, "%s", what);
+
+	/* The defect leaves it enabled but marked as stopped, and PERIOD clears that mark. */
+	dead = event_count(stream.event) == stopped;
+	event_ioctl(stream.event, PERF_EVENT_IOC_PERIOD, (uintptr_t)&period);
+	meter_work(meter, task_self(), 1);
+	excuse(measurement, &defect_refresh_stops_for_good,
+	       dead && event_count(stream.event) == stopped + 1);
 	stream_close(stream);
-	return samples;
 }
 
 CHECK(sampling, restarts_after_the_limit, "REFRESH and ENABLE restart an event whose limit ran out",
       EXACT_METERS)
 {
-	u64 counted, samples = samples_after_limit(meter, PERF_EVENT_IOC_REFRESH, 2, &counted);
-
-	excuse(expect_equal(samples, 2, "samples after a second REFRESH"),
-	       &defect_refresh_stops_for_good, !samples && !counted);
-	samples = samples_after_limit(meter, PERF_EVENT_IOC_ENABLE, 0, &counted);
-	excuse(expect_equal(samples, 5, "samples after ENABLE, which sets no limit"),
-	       &defect_refresh_stops_for_good, !samples && !counted);
+	expect_restart(meter, PERF_EVENT_IOC_REFRESH, 2, 2, "samples after a second REFRESH");
+	expect_restart(meter, PERF_EVENT_IOC_ENABLE, 0, 5, "samples after ENABLE, with no limit");
 	control(true);
-	expect_equal(samples_after_limit(&meter_page_faults, PERF_EVENT_IOC_REFRESH, 2, &counted),
-		     2, "samples of page faults after a second REFRESH");
+	expect_restart(&meter_page_faults, PERF_EVENT_IOC_REFRESH, 2, 2,
+		       "samples of page faults after a second REFRESH");
 	control(false);
 }
 
@@ -125,7 +125,7 @@ static void expect_refresh_refused(const struct event *event, const char *what)
 }
 
 CHECK(sampling, refused_refresh_starts_nothing, "REFRESH refuses inherited and counting events",
-      .only = &meter_watchpoint)
+      .only = &meter_breakpoint)
 {
 	expect_refresh_refused(OPEN(meter, .disabled = 1), "an event that only counts");
 	expect_refresh_refused(OPEN(meter, .disabled = 1, .sample_period = 1, .inherit = 1),

@@ -58,13 +58,12 @@ CHECK(sampling, values_have_current_times, "A sample's times are those of the mo
 
 static void expect_group_values(const struct meter *meter, size_t sampler)
 {
-	const struct meter *meters[] = { &meter_companions[0], &meter_companions[1],
-					 &meter_task_clock };
+	const struct meter *meters[] = { NULL, NULL, &meter_task_clock };
 	struct event *events[ARRAY_SIZE(meters)] = {};
 	struct ring *ring;
 
 	meters[sampler] = meter;
-	meters[!sampler] = &meter_companions[0];
+	meters[!sampler] = meter_unlike(meter);
 	for (size_t i = 0; i < ARRAY_SIZE(meters); i++)
 		events[i] =
 			event_open(ATTR(meters[i], .disabled = !i, .sample_type = PERF_SAMPLE_READ,
@@ -84,7 +83,8 @@ static void expect_group_values(const struct meter *meter, size_t sampler)
 			return;
 		expect_ops(reading.members[sampler].value, 3 * round,
 			   "count of the sampling event");
-		expect_equal(reading.members[!sampler].value, 5 * round, "count of the watchpoint");
+		expect_equal(reading.members[!sampler].value, 5 * round,
+			     "count of the other event");
 		expect_spun(reading.members[2].value, round, "count of task-clock");
 		for (size_t i = 0; i < ARRAY_SIZE(events); i++)
 			expect_equal(reading.members[i].id, event_id(events[i]), "id %zu", i);
@@ -121,6 +121,7 @@ CHECK(sampling, values_have_the_lost_count, "A sample says how many were lost be
 				->reading;
 		expect_equal(reading.members[0].value, 6, "count");
 		expect_equal(reading.members[0].lost, 5, "lost");
+		stream_close(stream);
 	}
 }
 

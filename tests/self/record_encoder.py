@@ -95,7 +95,7 @@ class Record:
             return self.put("Q", self.rng.getrandbits(64)) if form & bit else 0
 
         form = self.layout.read_format
-        first = self.put("Q", self.rng.randrange(1, 5) if form & GROUP else self.rng.getrandbits(64))
+        first = self.put("Q", self.rng.randrange(1, 5 if form & GROUP else WORDS))
         self.fields["reading.enabled"] = optional(ENABLED)
         self.fields["reading.running"] = optional(RUNNING)
         self.fields["reading.members"] = b"".join(

@@ -90,8 +90,9 @@ def test_a_record_of_the_wrong_size_is_garbled(rng, expect, change):
         # With a trailer, a shifted zero byte could end a name in the right place.
         layout.sample_id_all = 0
         good = some_records(rng, layout)
-        bad = Record(rng, layout, rng.choice([kind for kind in BODIES if kind not in (14, UNKNOWN)]))
-        return scene(layout, joined(good) + bad.with_body(change(bad.body))), decoded(good, "garbled")
+        bad = Record(rng, layout, rng.choice(sorted(set(BODIES) - {14, UNKNOWN})))
+        data = joined(good) + bad.with_body(change(bad.body))
+        return scene(layout, data), decoded(good, "garbled")
 
     expect(case() for _ in range(CASES))
 
@@ -105,7 +106,8 @@ def test_an_impossible_head_or_size_is_garbled(rng, expect):
         return record.data[:6] + struct.pack("=H", size) + record.body
 
     def group_of(count):
-        return struct.pack("=IHH2IQ", 8, 0, 24 + 8 * (count % 64), 1, 1, count) + bytes(count % 64 * 8)
+        values = bytes(count % 64 * 8)
+        return struct.pack("=IHH2IQ", 8, 0, 24 + len(values), 1, 1, count) + values
 
     expect((content, ["garbled"]) for content in [
         scene(layout, record.data, start=64, head=56),

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "../internal.h"
-#include <asm/processor-flags.h>
+
 #include <perfvet/known_state.h>
 
 /* clang-format off */
@@ -83,9 +83,7 @@ extern const char known_registers_before[], known_registers_after[];
 void known_registers_store(u64 registers[64], bool watched)
 {
 	known_registers_load(registers);
-	/* A watchpoint traps after the store. A fault comes before it, and sets the resume flag. */
+	/* A watchpoint traps after the store. A fault comes before it. */
 	registers[REGISTER_IP] =
 		(uintptr_t)(watched ? known_registers_after : known_registers_before);
-	if (!watched)
-		registers[PERF_REG_X86_FLAGS] |= X86_EFLAGS_RF;
 }

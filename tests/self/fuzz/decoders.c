@@ -10,7 +10,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum direction { FORWARD, BACKWARD, OVERWRITTEN, DIRECTIONS };
+enum direction {
+	FORWARD,
+	BACKWARD,
+	OVERWRITTEN,
+	DIRECTIONS
+};
 
 /* The bytes of the buffer follow. tests/self/record_encoder.py writes this too. */
 struct scene {
