@@ -149,6 +149,43 @@ CHECK(records, mmap_flags_pick_code_or_data, "mmap reports only code, and mmap_d
 	expect_equal(take_records(data.ring).count, 0, "records of code with mmap_data");
 }
 
+/* The record has the whole mapping that grew. */
+static void expect_growth(struct stream stream, const char *last_byte, const char *name)
+{
+	const struct mapping_record *mapping;
+	struct records records;
+
+	event_disable(stream.event);
+	records = take_records(stream.ring);
+	if (!expect_at_least(records.count, 1, "records of the growing %s", name)->ok)
+		return;
+	mapping = &records.at[records.count - 1].mapping;
+	expect_name(records.at[records.count - 1].name ?: "", name, "file name");
+	expect_range((uintptr_t)last_byte,
+		     RANGE(mapping->address, mapping->address + mapping->length - 1),
+		     "an address in the new part");
+}
+
+CHECK(records, heap_and_stack_report_growth, "A heap or a stack that grows gives a record, by name",
+      DUMMY)
+{
+	struct stream stream = STREAM(meter, .mmap = 1, .mmap_data = 1, .disabled = 1);
+	const size_t depth = 512 << 10;
+	char *heap = sbrk(0);
+	volatile char *stack;
+
+	/* The first growth after a fork is a new mapping, reported before it is part of the heap.
+	 */
+	MUST(brk(heap + 2 * page_size()));
+	event_enable(stream.event);
+	MUST(brk(heap + 5 * page_size()));
+	expect_growth(stream, heap + 5 * page_size() - 1, "[heap]");
+	event_enable(stream.event);
+	stack = alloca(depth);
+	*stack = 1;
+	expect_growth(stream, (const char *)stack, "[stack]");
+}
+
 CHECK(records, mmap2_shows_a_locked_mapping, "MMAP2 has MAP_LOCKED for a locked mapping alone",
       DUMMY)
 {
