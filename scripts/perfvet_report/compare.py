@@ -73,8 +73,10 @@ def state(check: Check | None) -> str:
 def by_subject(check: Check) -> dict[tuple[object, ...], Measurement]:
     seen: Counter[tuple[object, ...]] = Counter()
     values: dict[tuple[object, ...], Measurement] = {}
+    # A check that runs on one CPU gets whichever is free.
+    every_cpu = len({value.cpu for value in check.measurements} - {None}) > 1
     for value in check.measurements:
-        subject = (value.what, value.event, value.workload, value.cpu)
+        subject = (value.what, value.event, value.workload, value.cpu if every_cpu else None)
         seen[subject] += 1
         values[(*subject, seen[subject])] = value
     return values

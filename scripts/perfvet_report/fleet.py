@@ -86,12 +86,14 @@ class OddCores(NamedTuple):
 
 
 def odd_cores(host: Host, checks: list[Check]) -> list[OddCores]:
-    """CPUs that read wrong in a check where more of their neighbours read right."""
+    """CPUs that read wrong in a check where their neighbours read right."""
     found = defaultdict(list)
     for check in checks:
         wrong = {value.cpu for value in check.wrong if value.cpu is not None}
         right = {value.cpu for value in check.measurements if value.cpu is not None} - wrong
-        if check.verdict == "fail" and 0 < len(wrong) <= len(right):
+        # A result has room for only some right values, but perfvet saw them all.
+        diagnosed = any(value.looks_like.startswith("differs on") for value in check.wrong)
+        if check.verdict == "fail" and wrong and (diagnosed or len(wrong) <= len(right)):
             found[tuple(sorted(wrong))].append(check.id)
     return [OddCores(host, cpus, ids) for cpus, ids in found.items()]
 
@@ -175,6 +177,7 @@ def digest(folder: Folder, expected_hosts: list[str]) -> Fleet:
             result = load(path)
             heard_of |= {result.name.lower(), result.name.lower().partition(".")[0]}
             fleet.add(stem, result)
+            del result  # The next one then reuses memory that is still in the CPU's cache.
         except BadInput as cause:
             fleet.unreadable.append(str(cause))
     for name in expected_hosts:

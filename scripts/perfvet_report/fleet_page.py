@@ -8,6 +8,7 @@ from .fleet import FINDINGS, Fleet, Group, Host, worst
 from .group_page import by_area, group_details, in_words
 from .patterns import Cluster, Outlier, clusters
 from .result import UNKNOWN
+from .signature import shared_symptom
 from .wording import VALUE_HEADERS, count, failure_rate, some, value_row
 
 # The page has all values of this many groups, those with findings first.
@@ -34,7 +35,9 @@ def cluster_entry(cluster: Cluster) -> Entry:
         name = check.id + failure_rate(check)
         rows += [[name, *value_row(value, check.verdict)] for value in check.measurements] \
             or [[name, check.reason, "", ""]]
-    what = cluster.known or signatures[0].symptom + more
+    values = [value for _, check in cluster.findings.values() for value in check.measurements[:1]]
+    what = (cluster.known or (len(values) == len(signatures) and shared_symptom(values))
+            or signatures[0].symptom + more)
     return Entry(f"{cluster.verdict}: {who}: {what}", cluster.verdict, lines,
                  Table(["Check", *VALUE_HEADERS], rows), labels(cluster.hosts))
 

@@ -54,6 +54,8 @@ def right_cell(value: Measurement | None, anchor: str) -> str | Cell:
     hint = f"expected {value.expected}, observed {value.observed:,}"
     if value.low > 0:
         return Cell("\N{CHECK MARK}", "pass", anchor, hint)
+    if value.high is None:
+        return Cell("?", "skip", anchor, hint)
     return Cell("\N{MIDDLE DOT}", "zero", anchor, hint)
 
 
@@ -85,7 +87,8 @@ def matrix(group: Group, checks: dict[str, Check], anchor: str) -> list[Block]:
             f"{anchor}-row-{number}", folded=True)
         for number, workload in enumerate(workloads)]
     return [
-        "\N{CHECK MARK} counts right; \N{MIDDLE DOT} rightly counts nothing; blank: not measured; "
+        "\N{CHECK MARK} counts right; \N{MIDDLE DOT} need not count, and stays within its bounds; "
+        "? has no expectation; blank: not measured; "
         "\N{MULTIPLICATION SIGN}0.5 reads half of what is expected, on at least one host (red: "
         "fail; yellow: known; blue: the expectation is only inferred). A cell leads to its values.",
         Table(["Workload", *events], rows, heat_map=True),

@@ -8,6 +8,7 @@ rests on, and a check's details are checked when they are asked for.
 import json
 from collections import Counter
 from dataclasses import dataclass
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -157,8 +158,8 @@ def read_json(path: Path) -> Any:
 
 def index_checks(records: list[Json]) -> tuple[tuple[str, ...], tuple[str, ...], set[int]]:
     try:
-        ids = tuple([record["id"] for record in records])
-        verdicts = tuple([record["verdict"] for record in records])
+        ids = tuple(map(itemgetter("id"), records))
+        verdicts = tuple(map(itemgetter("verdict"), records))
         wrong = {place for place, record in enumerate(records)
                  for each in record["measurements"] if each["ok"] is not True}
         if set(map(type, ids)) - {str}:

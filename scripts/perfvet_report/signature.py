@@ -46,6 +46,20 @@ def symptom(value: Measurement) -> str:
     return f"{without_numbers(subject)} {words}{without_numbers(diagnosis)}"
 
 
+def shared_symptom(values: list[Measurement]) -> str | None:
+    """One phrase for many cells of the matrix, such as "flops on fp.fma.256.* reads half"."""
+    if len(values) < 2 or not all(value.workload and value.event for value in values):
+        return None
+    events, workloads = {value.event for value in values}, {value.workload for value in values}
+    parts = [column[0] if len(set(column)) == 1 else "*"
+             for column in zip(*(workload.split(".") for workload in workloads))]
+    pattern = re.sub(r"(\.\*)+$", ".*", ".".join(parts))
+    deviations = set(map(deviation, values))
+    return " ".join([events.pop() if len(events) == 1 else f"each of {len(events)} events", "on",
+                     f"{len(workloads)} workloads" if pattern.startswith("*") else pattern,
+                     deviations.pop() if len(deviations) == 1 else "reads wrong"])
+
+
 def signatures(check: Check) -> dict[Signature, list[Measurement]]:
     """Each way in which a `fail`, `known` or `error` went wrong, with the values that show it."""
     found: dict[Signature, list[Measurement]] = {}

@@ -2,6 +2,7 @@
 """perfvet-report fleet."""
 import json
 import os
+import platform
 import random
 
 import pytest
@@ -15,7 +16,8 @@ from perfvet_report.fleet_page import fleet_page
 from perfvet_report.folder import scan
 from perfvet_report.result import SIZE_LIMIT_MIB, BadInput, Measurement
 from perfvet_report.signature import symptom
-from support import report
+from support import BUILD, PERFVET, report, run
+from verdicts import needs_events
 
 ID = "area.expectation.meter"
 
@@ -32,8 +34,8 @@ def test_planted_faults_are_found(tmp_path):
     process = report("fleet", tmp_path)
     assert process.returncode == 1
     for expected in ("40 hosts in 4 groups",
-                     "fail: 8 hosts, all on microcode 0x2b: FP_ARITH:256.f32 on fp.fma.256.f32 "
-                     "reads half, and 1 more",
+                     "fail: 8 hosts, all on microcode 0x2b: each of 2 events on fp.fma.256.* "
+                     "reads half",
                      "host0007: wrong only on CPU 2", "host0013: 9 verdicts unlike",
                      "settings.perf_event_paranoid is 3; the peers have 2",
                      "known: 40 hosts: no-exit-record", "NO-GO\n    wrong values on 9 hosts"):
@@ -46,7 +48,7 @@ def test_a_sound_fleet_is_go(sound):
     assert (process.returncode, process.stdout.splitlines()[-1]) == (0, "GO")
 
 
-@pytest.mark.parametrize("checks, run, code, strict_code, said", [
+@pytest.mark.parametrize("checks, facts, code, strict_code, said", [
     ([check(ID, "error", reason="crashed")], {}, 1, 1, "checks that broke"),
     ([check(ID)], {"problems": ["kernel: WARNING"]}, 1, 1, "kernel: WARNING"),
     ([check(ID)], {"interrupted": True}, 1, 1, "interrupted"),
@@ -57,8 +59,8 @@ def test_a_sound_fleet_is_go(sound):
     ([check(ID), check("area.other.meter")], {"cpu_counters_validated": False}, 0, 0,
      "not validated on 1 host"),
 ])
-def test_one_host_decides(sound, checks, run, code, strict_code, said):
-    write(sound / "d.json", result("d", checks, **run))
+def test_one_host_decides(sound, checks, facts, code, strict_code, said):
+    write(sound / "d.json", result("d", checks, **facts))
     process = report("fleet", sound)
     assert process.returncode == code and said in process.stdout
     assert report("fleet", sound, "--strict").returncode == strict_code
@@ -153,6 +155,17 @@ def test_a_fault_on_every_core_blames_no_core(tmp_path):
     write(tmp_path / "a.json", result("a", matrix_checks(halved="fp.fma") + [
         check(ID, "fail", *(value(0, cpu=cpu) for cpu in range(4)))]))
     assert not digest(scan(tmp_path), []).odd_cores
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64" or len(os.sched_getaffinity(0)) < 2,
+                    reason="the stand-in PMU needs two x86-64 CPUs for this")
+@needs_events
+def test_a_dead_core_is_named_from_what_perfvet_writes(tmp_path):
+    cpus = sorted(os.sched_getaffinity(0))[:2]
+    run(BUILD / "self/standin", "--as", "zen4", "--fault", "zero", "--on-cpu", cpus[1], PERFVET,
+        "run", "cpu.*.instructions", "--cpus", "%d,%d" % tuple(cpus), "--json", tmp_path / "a.json")
+    assert f"wrong only on CPU {cpus[1]}\n" in report("fleet", tmp_path).stdout
+    assert "\N{MULTIPLICATION SIGN}0<" in report("fleet", tmp_path, "--html", "-").stdout
 
 
 def test_text_from_results_cannot_steer_a_terminal_or_markdown(sound):

@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """perfvet run --require and --must-run."""
+import platform
+
 import pytest
 from support import run, run_checks
-from verdicts import PROGRAM, needs_events, run_fixed
+from verdicts import PROGRAM, in_sandbox, needs_events, run_fixed
 
 pytestmark = needs_events
 
@@ -22,6 +24,18 @@ def test_a_skip_for_want_of_privilege_is_unmet():
 
 def test_a_wrong_value_outranks_an_unmet_requirement():
     assert run_fixed("calm.*", "wild.fails.*", "--require", "privilege")[0].returncode == 1
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the made-up CPU is an x86 one")
+def test_a_cpu_without_a_model_is_unmet(tmp_path):
+    def unmet(family):
+        (tmp_path / "cpuinfo").write_text(f"processor\t: 0\nvendor_id\t: AuthenticAMD\n"
+                                          f"cpu family\t: {family}\nmodel\t: 17\nstepping\t: 1\n")
+        prefix = in_sandbox(f"mount --bind {tmp_path}/cpuinfo /proc/cpuinfo")
+        return run_fixed("calm.passes.*", "--require", "model", prefix=prefix)[1]["run"]["problems"]
+
+    assert not unmet(25)
+    assert unmet(99)[0].startswith("--require model is not met: no model describes this CPU")
 
 
 def test_an_unknown_requirement_is_refused():
