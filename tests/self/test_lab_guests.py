@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Real guests, always emulated, on the distribution's kernels. No kernel is compiled."""
+import functools
 import json
 import os
 import select
@@ -11,7 +12,7 @@ import pytest
 from perfvet_lab import debian
 from perfvet_lab.arch import ARCHES, X86_64
 from perfvet_lab.host import LabError
-from support import ROOT, run
+from support import ROOT, report, run
 
 LAB = ROOT / "scripts/perfvet-lab"
 EVERYWHERE = {"no-exit-record", "swap-mixes-events", "swap-disarms-exec", "group-read-hides-lost",
@@ -34,15 +35,27 @@ def lab(*arguments, **options):
     return run(LAB, *arguments, timeout=1800, **options)
 
 
+@pytest.fixture(scope="session")
+def shipping_run(tmp_path_factory):
+    """Boots each kernel once, however many tests want its process and its result file."""
+    @functools.cache
+    def boot(version, arch):
+        path = tmp_path_factory.mktemp("guest") / "result.json"
+        return lab("run", *on_debian(version, arch), "--", "--json", path.name,
+                   cwd=path.parent), path
+
+    return boot
+
+
 @pytest.mark.parametrize("version, arch, defects", [
     ("6.1", "x86_64", EVERYWHERE),
     ("6.12", "x86_64", EVERYWHERE | {"sibling-starts-late"}),
     ("6.12", "arm64", EVERYWHERE | {"sibling-starts-late", "page-offset-loses-sign"}),
 ], ids=["6.1-x86_64", "6.12-x86_64", "6.12-arm64"])
-def test_a_shipping_kernel_shows_exactly_its_defects(tmp_path, version, arch, defects):
-    done = lab("run", *on_debian(version, arch), "--", "--json", "result.json", cwd=tmp_path)
+def test_a_shipping_kernel_shows_exactly_its_defects(shipping_run, version, arch, defects):
+    done, result = shipping_run(version, arch)
     assert done.returncode == 0, done.stdout + done.stderr
-    checks = json.loads((tmp_path / "result.json").read_text())["checks"]
+    checks = json.loads(result.read_text())["checks"]
 
     assert {check["known"] for check in checks if check["verdict"] == "known"} == defects
     assert any("masked by no-exit-record" in check["reason"] for check in checks
@@ -50,6 +63,28 @@ def test_a_shipping_kernel_shows_exactly_its_defects(tmp_path, version, arch, de
     passed = {check["id"].rpartition(".")[2] for check in checks if check["verdict"] == "pass"}
     assert {"watchpoint", "tracepoint"} <= passed
     assert ("instructions" in passed) == (arch == "arm64")
+
+
+def test_going_from_6_1_to_6_12_is_a_regression(shipping_run):
+    done = report("compare", *(shipping_run(version, "x86_64")[1] for version in ("6.1", "6.12")))
+    assert done.returncode == 1
+    assert "pass to known (sibling-starts-late)" in done.stdout
+
+
+def test_a_real_warning_and_new_taint_fail_the_run(tmp_path):
+    run("gcc", "-D_GNU_SOURCE", "-static", ROOT / "tests/self/guest/stuck_task.c", "-o",
+        tmp_path / "stuck", check=True)
+    script = """perfvet run 'counting.reads*.page_faults' --duration 10m --fail-fast --json result \\
+                    --journal journal >/dev/null &
+                until [ -s journal ]; do sleep 0.1; done
+                echo 64 >/proc/sys/kernel/tainted; echo 1 >/proc/sys/kernel/hung_task_timeout_secs
+                run=$!; ./stuck & wait $run"""
+    done = lab("exec", *on_debian(), "--put", "stuck", "--get", "result", "--console-log", "log",
+               "--", "sh", "-c", script, cwd=tmp_path)
+    outcome = json.loads((tmp_path / "result").read_text())["run"]
+    assert outcome["exit_code"] == 1, done.stderr
+    assert "INFO: task stuck:" in outcome["problems"][0]
+    assert outcome["problems"][-1] == "the kernel became tainted (U): from 0 to 64"
 
 
 def test_files_streams_and_the_exit_code_cross_over(tmp_path):
