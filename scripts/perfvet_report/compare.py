@@ -88,8 +88,10 @@ def drifted(old: Measurement, new: Measurement, share: float) -> bool:
         return False
     if old.high is not None and old.ok and new.ok:
         scale = old.high - old.low
-    else:
+    elif new.workload:
         scale = max(abs(old.observed), abs(new.observed))
+    else:
+        return False  # With neither a bound nor a set amount of work, it is mostly timing.
     return abs(new.observed - old.observed) > max(share * scale, 1)
 
 

@@ -61,8 +61,9 @@ def test_a_new_kernel_warning_is_a_regression(tmp_path):
     (value(1001, 1000, 1020), value(1019, 1000, 1020), True),
     (value(1001, 1000, 1020), value(1005, 1000, 1020), False),
     (value(1001, 1000, 1020), value(5019, 5000, 5020), False),
-    (value(1000, 1, None), value(9000, 1, None), True),
-    (value(1000, 1, None), value(1300, 1, None), False),
+    (value(1000, 1, None), value(9000, 1, None), False),
+    (value(1000, 1, None, workload="w"), value(9000, 1, None, workload="w"), True),
+    (value(1000, 1, None, workload="w"), value(1300, 1, None, workload="w"), False),
 ])
 def test_drift_is_shown_and_is_no_regression(tmp_path, old, new, drifts):
     process = report("compare", *pair(tmp_path, [check(ID, "pass", old)], [check(ID, "pass", new)]))
