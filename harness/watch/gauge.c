@@ -9,7 +9,6 @@
 #include <perfvet/ring.h>
 #include <poll.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 
 struct totals {
@@ -28,7 +27,6 @@ struct gauge {
 	struct counter *first; /* that has events */
 	struct totals peeked;  /* what gauge_has_moved() read from it */
 	bool has_peeked;
-	struct ring *anchor;
 	struct counter counters[];
 };
 
@@ -85,8 +83,6 @@ void gauge_close(struct gauge *gauge)
 	for (size_t i = 0; i < gauge->columns->count; i++)
 		for (size_t part = 0; part < gauge->counters[i].part_count; part++)
 			event_close(gauge->counters[i].parts[part]);
-	if (gauge->anchor)
-		ring_unmap(gauge->anchor);
 	free(gauge);
 }
 
@@ -162,35 +158,20 @@ void gauge_take(struct gauge *gauge, struct cell *cells)
 	gauge->has_peeked = false;
 }
 
-/* Without a buffer, poll() reports POLLHUP for any event. */
-static struct ring *map_user_page(const struct gauge *gauge)
+/* Without a mapping, poll() reports POLLHUP for any event. */
+bool event_has_ended(const struct event *event)
 {
-	return ring_try_map(gauge->first->parts[0], 0, PROT_READ);
-}
-
-/* An inherited event on all CPUs cannot be mapped, but it can borrow another's mapping. */
-void gauge_anchor(struct gauge *inherited, const struct gauge *own)
-{
-	struct ring *ring = inherited->anchor ? NULL : map_user_page(own);
+	struct ring *ring = ring_try_map(event, 0, PROT_READ);
+	struct pollfd state = { event->fd };
 
 	if (!ring)
-		return;
-	if (ioctl(inherited->first->parts[0]->fd, PERF_EVENT_IOC_SET_OUTPUT,
-		  own->first->parts[0]->fd))
-		ring_unmap(ring);
-	else
-		inherited->anchor = ring;
+		return false;
+	poll(&state, 1, 0);
+	ring_unmap(ring);
+	return state.revents & POLLHUP;
 }
 
 bool gauge_has_ended(const struct gauge *gauge)
 {
-	struct pollfd event = { gauge->first->parts[0]->fd };
-	struct ring *ring = gauge->place.inherit ? gauge->anchor : map_user_page(gauge);
-
-	if (!ring)
-		return false;
-	poll(&event, 1, 0);
-	if (ring != gauge->anchor)
-		ring_unmap(ring);
-	return event.revents & POLLHUP;
+	return event_has_ended(gauge->first->parts[0]);
 }

@@ -31,9 +31,9 @@ bool gauge_has_moved(struct gauge *gauge);
 /* Adds what was counted since the last call to the cells, one for each column. */
 void gauge_take(struct gauge *gauge, struct cell *cells);
 
-/* Lets gauge_has_ended() see through an inherited gauge. `own` is on the same thread. */
-void gauge_anchor(struct gauge *inherited, const struct gauge *own);
-/* Whether its thread, and all that inherited it, have exited. False if there is no telling. */
+/* Whether its thread has exited. Not for an inherited gauge. */
 bool gauge_has_ended(const struct gauge *gauge);
+/* Whether its thread and all that inherited it have exited. False if it cannot be mapped. */
+bool event_has_ended(const struct event *event);
 
 #endif

@@ -12,10 +12,16 @@
 
 struct total {
 	struct gauge *gauge;
-	pid_t tid;
+	pid_t tid; /* 0 for a cgroup */
+	/*
+	 * Tells when the thread's offspring are gone. The gauge cannot: an inherited event must be
+	 * bound to a CPU to be mapped, and mapped to be polled.
+	 */
+	struct event *sentinel;
+	bool orphaned;
 };
 
-static void add_total(struct remainder *remainder, struct gauge_place place)
+static void add_total(struct remainder *remainder, struct gauge_place place, struct event *sentinel)
 {
 	const struct event_spec *refused;
 	struct gauge *gauge = gauge_open(remainder->columns, place, &refused);
@@ -24,17 +30,29 @@ static void add_total(struct remainder *remainder, struct gauge_place place)
 		remainder->totals = reallocate(remainder->totals, remainder->total_count + 1,
 					       sizeof(*remainder->totals));
 		remainder->totals[remainder->total_count++] =
-			(struct total){ gauge, place.is_cgroup ? 0 : place.tid };
+			(struct total){ gauge, place.is_cgroup ? 0 : place.tid, sentinel };
 	} else if (!place.is_cgroup && errno != ESRCH) {
 		event_spec_refused(refused, place.tid, errno);
 	} else if (place.is_cgroup && errno != ENODEV && errno != ENOENT) {
 		event_spec_refused(refused, 0, errno);
+	} else {
+		event_close(sentinel);
 	}
 }
 
 static void attach_thread(void *remainder, const struct listed_thread *thread)
 {
-	add_total(remainder, (struct gauge_place){ .tid = thread->tid, .inherit = true });
+	struct perf_event_attr attr = software_attr(PERF_COUNT_SW_DUMMY);
+
+	attr.inherit = attr.disabled = 1;
+	add_total(remainder, (struct gauge_place){ .tid = thread->tid, .inherit = true },
+		  event_try_open(attr, thread->tid, sched_getcpu(), NULL, 0));
+}
+
+static void close_total(struct total total)
+{
+	gauge_close(total.gauge);
+	event_close(total.sentinel);
 }
 
 static void detach_all(void *context)
@@ -42,7 +60,7 @@ static void detach_all(void *context)
 	struct remainder *remainder = context;
 
 	while (remainder->total_count)
-		gauge_close(remainder->totals[--remainder->total_count].gauge);
+		close_total(remainder->totals[--remainder->total_count]);
 }
 
 static void attach_cgroup(struct remainder *remainder, const struct target *target)
@@ -50,7 +68,7 @@ static void attach_cgroup(struct remainder *remainder, const struct target *targ
 	struct gauge_place place = { .tid = target->cgroup_fd, .is_cgroup = true };
 
 	for (int cpus = get_nprocs_conf(); place.cpu < cpus; place.cpu++)
-		add_total(remainder, place);
+		add_total(remainder, place, NULL);
 	if (!remainder->total_count)
 		unavailable(format_text("perf cannot count the cgroup %s", target->cgroup),
 			    "give its folder in the hierarchy that has the perf_event controller");
@@ -67,20 +85,21 @@ struct remainder *remainder_open(const struct columns *columns, const struct tar
 	if (target->cgroup)
 		attach_cgroup(remainder, target);
 	else if (target->command)
-		add_total(remainder, (struct gauge_place){ .tid = target->pid,
-							   .inherit = true,
-							   .from_exec = true });
+		add_total(remainder,
+			  (struct gauge_place){
+				  .tid = target->pid, .inherit = true, .from_exec = true },
+			  NULL);
 	else
 		process_tree_attach(tree,
 				    &(struct attacher){ attach_thread, detach_all, remainder });
 	return remainder;
 }
 
-void remainder_thread_ended(struct remainder *remainder, pid_t tid, const struct gauge *own)
+void remainder_thread_ended(struct remainder *remainder, pid_t tid)
 {
 	for (size_t i = 0; i < remainder->total_count; i++)
 		if (remainder->totals[i].tid == tid)
-			gauge_anchor(remainder->totals[i].gauge, own);
+			remainder->totals[i].orphaned = true;
 }
 
 void remainder_read_totals(struct remainder *remainder)
@@ -89,12 +108,12 @@ void remainder_read_totals(struct remainder *remainder)
 
 	for (size_t i = 0; i < remainder->total_count; i++) {
 		struct total total = remainder->totals[i];
-		bool ended = total.tid && gauge_has_ended(total.gauge);
+		bool ended = total.orphaned && total.sentinel && event_has_ended(total.sentinel);
 
 		if (!total.tid || gauge_has_moved(total.gauge))
 			gauge_take(total.gauge, remainder->counted);
 		if (ended)
-			gauge_close(total.gauge);
+			close_total(total);
 		else
 			remainder->totals[kept++] = total;
 	}

@@ -19,7 +19,7 @@ struct remainder {
 struct remainder *remainder_open(const struct columns *columns, const struct target *target,
 				 struct process_tree *tree);
 /* A thread is gone: its total can be closed as soon as its offspring are gone too. */
-void remainder_thread_ended(struct remainder *remainder, pid_t tid, const struct gauge *own);
+void remainder_thread_ended(struct remainder *remainder, pid_t tid);
 void remainder_read_totals(struct remainder *remainder);
 void remainder_subtract(struct remainder *remainder, const struct cell *row);
 /* Fills in the remainder row. False if there is nothing in it. */

@@ -89,7 +89,7 @@ static void stop_watching(struct roster *roster, struct watched *thread)
 	}
 	gauge_take(thread->gauge, thread->cells);
 	if (roster->remainder)
-		remainder_thread_ended(roster->remainder, thread->id.tid, thread->gauge);
+		remainder_thread_ended(roster->remainder, thread->id.tid);
 	gauge_close(thread->gauge);
 	thread->gauge = NULL;
 	roster->ended = reallocate(roster->ended, roster->ended_count + 1, sizeof(void *));

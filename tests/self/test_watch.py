@@ -16,6 +16,7 @@ from support import PERFVET, perfvet, run
 pytestmark = needs_events
 ROLES = ["instructions", "fp-scalar", "fma-scalar", "fp-128", "fp-256", "fp-512", "fma-vector",
          "int-packed", "int-128", "int-256", "branches", "mispredictions"]
+LISTING = 1  # descriptor, open for a moment at a time
 
 
 def watch(*arguments, **options):
@@ -165,9 +166,9 @@ def test_descriptors_of_dead_threads_are_released(puppet):
         # Thread 21 counts on the total that it inherits from thread 1, which exits before it.
         puppet.order("pass 1", "start 20", *(f"leave {thread}" for thread in range(2, 22)))
         watcher.until(lambda rows: len(rows) == 21)
-        watcher.until(lambda rows: watcher.descriptors() <= alone + 21 + 2)
+        watcher.until(lambda rows: watcher.descriptors() <= alone + 20 + 2 + LISTING)
         puppet.order("flash 30", *(f"leave {thread}" for thread in range(22, 41)), "leave 0")
-        watcher.until(lambda rows: watcher.descriptors() <= alone + 2)
+        watcher.until(lambda rows: watcher.descriptors() <= alone + LISTING)
         puppet.order("exit")
         assert total(watcher.finish(), WRITES) == 30
 
