@@ -11,6 +11,8 @@
 #include <unistd.h>
 
 #define DELETED " (deleted)"
+/* With fewer left, files are read at once and closed. */
+#define SPARE_DESCRIPTORS 8
 
 struct image {
 	const char *path;
@@ -78,6 +80,20 @@ static char *make_label(const char *path)
 	return label;
 }
 
+static void load_symbols(struct image *image)
+{
+	image->loaded = true;
+	if (image == &kernel) {
+		symbols_load_kernel(&image->table);
+	} else if (!strcmp(image->path, "[vdso]")) {
+		symbols_load_vdso(&image->table);
+	} else if (image->fd >= 0) {
+		symbols_load_elf(&image->table, image->fd);
+		close(image->fd);
+		image->fd = -1;
+	}
+}
+
 struct image *image_for_mapping(pid_t pid, const char *path, const struct mapping_record *mapping)
 {
 	struct image key = { path, mapping->major, mapping->minor, mapping->inode, .fd = -1 };
@@ -98,26 +114,14 @@ struct image *image_for_mapping(pid_t pid, const char *path, const struct mappin
 	}
 	if (image->fd < 0 && image->inode && !image->loaded)
 		open_file(image, pid, mapping);
+	if (image->fd >= 0 && image->fd + SPARE_DESCRIPTORS >= sysconf(_SC_OPEN_MAX))
+		load_symbols(image);
 	return image;
 }
 
 struct image *image_of_kernel(void)
 {
 	return &kernel;
-}
-
-static void load_symbols(struct image *image)
-{
-	image->loaded = true;
-	if (image == &kernel) {
-		symbols_load_kernel(&image->table);
-	} else if (!strcmp(image->path, "[vdso]")) {
-		symbols_load_vdso(&image->table);
-	} else if (image->fd >= 0) {
-		symbols_load_elf(&image->table, image->fd);
-		close(image->fd);
-		image->fd = -1;
-	}
 }
 
 const char *image_name_at(struct image *image, u64 offset)

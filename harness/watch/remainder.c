@@ -71,7 +71,8 @@ static void attach_cgroup(struct remainder *remainder, const struct target *targ
 		add_total(remainder, place, NULL);
 	if (!remainder->total_count)
 		unavailable(format_text("perf cannot count the cgroup %s", target->cgroup),
-			    "give its folder in the hierarchy that has the perf_event controller");
+			    "enable any controller in the root's cgroup.subtree_control; with "
+			    "cgroup v1, give the folder under perf_event/");
 }
 
 struct remainder *remainder_open(const struct columns *columns, const struct target *target,

@@ -9,6 +9,7 @@
 #include <perfvet/clock.h>
 #include <perfvet/output_file.h>
 #include <perfvet/safe_text.h>
+#include <perfvet/sysfile.h>
 #include <perfvet/trouble.h>
 #include <perfvet/watch.h>
 #include <stdlib.h>
@@ -29,7 +30,8 @@ struct watch {
 	struct roster roster;
 	struct rows rows;
 	u64 started;
-	u64 listed_at, listing_cost;
+	u64 listed_at;
+	u64 listing_costs[2]; /* of the last two, since one alone may be an outlier */
 	int loadavg_fd;
 	long newest_pid;
 	unsigned int listings_owed;
@@ -44,7 +46,8 @@ static void update_threads(struct watch *watch)
 		thread_list_of_cgroup(&watch->list, watch->target->cgroup);
 	else
 		thread_list_of_tree(&watch->list, &watch->tree);
-	watch->listing_cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - before;
+	watch->listing_costs[1] = watch->listing_costs[0];
+	watch->listing_costs[0] = clock_read(CLOCK_THREAD_CPUTIME_ID) - before;
 	watch->listed_at = clock_now();
 	watch->cgroup_was_used |= watch->list.count != 0;
 	roster_update(&watch->roster, &watch->list);
@@ -73,7 +76,7 @@ static bool look_for_threads(struct watch *watch)
 	if (any_task_was_born(watch))
 		watch->listings_owed = 2;
 	if ((watch->listings_owed || watch->target->cgroup || since > SECOND) &&
-	    since > watch->listing_cost * LISTING_SHARE) {
+	    since > MIN(watch->listing_costs[0], watch->listing_costs[1]) * LISTING_SHARE) {
 		watch->listings_owed -= watch->listings_owed != 0;
 		update_threads(watch);
 	}
@@ -105,10 +108,21 @@ static void report(struct watch *watch, bool last)
 	rows_flush(&watch->rows);
 }
 
+/* A listing misses a thread that moves between two cgroups below, and those of other namespaces. */
+static bool cgroup_is_populated(const char *path)
+{
+	char *events = sysfile_read("%s/cgroup.events", path);
+	bool populated = events && strstr(events, "populated 1");
+
+	free(events);
+	return populated;
+}
+
 static bool cgroup_is_over(const struct watch *watch)
 {
 	return watch->target->cgroup && !watch->list.count &&
-	       (watch->cgroup_was_used || access(watch->target->cgroup, F_OK));
+	       (watch->cgroup_was_used || access(watch->target->cgroup, F_OK)) &&
+	       !cgroup_is_populated(watch->target->cgroup);
 }
 
 static void follow(struct watch *watch, u64 interval)
@@ -145,8 +159,6 @@ static void attach(struct watch *watch, const struct watch_options *options)
 		broken("process %d has exited", target->pid);
 	if (target->command)
 		watch->tree.adopts = !prctl(PR_SET_CHILD_SUBREAPER, 1);
-	/* The first listing asks every process for its parent, and says nothing of later ones. */
-	watch->listing_cost = 0;
 }
 
 void watch_target(struct target *target, const struct watch_options *options)

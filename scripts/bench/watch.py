@@ -35,13 +35,13 @@ def cost(tool: str, order: str, threads: int, output: Path) -> float:
     rows = output.read_text().count("puppet") / (1 if tool == "watch" else len(EVENTS.split(",")))
     if rows < threads * SECONDS * 1000 / INTERVAL_MS / 2:
         sys.exit(f"{tool} gave only {rows:.0f} rows, and exited with {process.returncode}")
-    return usage.ru_utime + usage.ru_stime
+    return float(usage.ru_utime + usage.ru_stime)
 
 
 def measure(kind: str, order: str, output: Path) -> list[tuple[str, float, float]]:
     runs = (("watch", SMALL), ("watch", LARGE), ("perf", LARGE))
     rounds = [[cost(tool, order, threads, output) for tool, threads in runs] for _ in range(ROUNDS)]
-    small, large, peer = map(min, zip(*rounds))
+    small, large, peer = (min(costs[i] for costs in rounds) for i in range(len(runs)))
     print(f"{kind} threads: watch {small:.3f} s on {SMALL} and {large:.3f} s on {LARGE:,}; "
           f"perf stat {peer:.3f} s on {LARGE:,}")
     return [(f"{kind}: watch / perf stat", large / peer, 1),

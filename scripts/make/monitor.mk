@@ -21,3 +21,5 @@ $(BUILD)/self/spoiler.o: tests/self/monitor/spoiler.c include/perfvet/record.h \
 $(BUILD)/self/perfvet-spoilt: $(OBJECTS) $(BUILD)/self/spoiler.o
 	$(call say,LINK,$@)
 	$(Q)$(LINK) -Wl,--wrap=record_decode
+
+bench: $(BUILD)/self/puppet

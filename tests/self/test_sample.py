@@ -119,6 +119,16 @@ def test_a_stripped_or_garbled_file_is_named_instead(tmp_path):
 
 
 @needs_watchpoints
+def test_more_files_than_descriptors_lose_nothing(tmp_path):
+    for number in range(30):
+        shutil.copy(PUPPET, tmp_path / f"copy{number}")
+    limit = ("prlimit", f"--nofile={20 + 2 * os.cpu_count()}")
+    script = f"for copy in {tmp_path}/copy*; do echo write 1 | $copy; done"
+    text = sample(tmp_path, "-e", WRITES, "--", "sh", "-c", script, prefix=limit)[0]
+    assert weight_of(parse_folded(text), WRITE) == 30
+
+
+@needs_watchpoints
 @needs_perf
 def test_stacks_equal_those_of_perf_record(tmp_path):
     orders, data = "write 40\nstart 1\npass 1\nwrite 25\nflash 7\n", tmp_path / "perf.data"

@@ -17,14 +17,16 @@ calls="perfvet workload system.call --ops"
 {shutil.which("mkfifo")} orders answers rows
 
 # The puppet joins while it is watched, and works once it has a row.
-perfvet watch --cgroup $box -e {GETPPID},{WRITES},task-clock --interval 50ms --csv rows 2>waiting &
+perfvet watch --cgroup $box -e {GETPPID},{WRITES},task-clock --interval 50ms --csv rows \\
+    2>waiting || echo failed >rows &
 {PUPPET} <orders >answers &
 exec 3>orders 4<answers 5<rows
 read pid tid <&4; read heading <&5; echo $heading >cgroup; echo $pid >member
+[ $heading != failed ] || ! cat waiting || exit 1
 echo write 1000 >&3; read pid tid <&4
 echo $pid >$box/below/cgroup.procs
 while read row <&5; do echo $row >>cgroup; case $row in *,$pid,$pid,*) break; esac; done
-$calls 500
+$calls 500 # outside the cgroup
 echo write 70 >&3; echo flash 30 >&3; echo exit >&3
 cat <&5 >>cgroup
 wait
@@ -38,13 +40,13 @@ flash 20
 exec
 spin 100" | perfvet sample --records -o records -- {PUPPET}
 """
-OPS = 20_000_000
+OPS = 10_000_000
 MANY = ["instructions", "r8", "r0x8", "r08", "perf::INSTRUCTIONS", "instructions:u"]
 WITH_PMU = f"""
 loop="perfvet workload branch.not_taken --ops"
 perfvet watch --csv idle -- $loop 0 --threads 2
 perfvet watch --csv default --interval 10ms -- $loop {OPS} --threads 2
-perfvet watch --csv many --interval 200ms -e {",".join(MANY)} -- $loop {10 * OPS}
+perfvet watch --csv many -e {",".join(MANY)} -- $loop {4 * OPS}
 perfvet watch --csv alone --no-remainder -e {",".join(MANY)} -- $loop {OPS}
 perfvet watch -e {",".join(MANY)} -- $loop {OPS} >table
 perfvet sample -e instructions -c 100000 -o stacks -- $loop {OPS}
@@ -54,9 +56,9 @@ perfvet sample --records -o records -- $loop {OPS} --threads 2
 
 def in_guest(folder, script, *arguments):
     (folder / "out").mkdir()
-    process = run(ROOT / "scripts/perfvet-lab", "exec", "--accel", "tcg", "--time-limit", 500,
-                  *arguments, "--put", "out", "--get", "out", "--", "sh", "-ec", f"cd out\n{script}",
-                  cwd=folder)
+    process = run(ROOT / "scripts/perfvet-lab", "exec", "--accel", "tcg", "--time-limit", 240,
+                  *arguments, "--put", "out", "--get", "out", "--", "sh", "-ec",
+                  f"cd out\n{script}", cwd=folder)
     assert process.returncode == 0, process.stdout + process.stderr
     return {path.name: path.read_text() for path in (folder / "out").iterdir()}
 
@@ -117,10 +119,10 @@ def test_instructions_are_those_of_the_manifest(with_pmu):
 def test_multiplexed_values_are_scaled_and_marked(with_pmu):
     rows = rows_of(with_pmu, "many")
     assert set(rows[0]["scaled"].split()) == set(MANY)
-    # Unscaled, each would be half. A thread's slices differ by the kernel's share of them.
+    # Unscaled, each would be half. The slices differ in how much of them the kernel takes.
     for name in MANY:
-        assert sum(int(row[name] or 0) for row in rows) == pytest.approx(instructions(10 * OPS),
-                                                                         rel=0.05)
+        assert sum(int(row[name] or 0) for row in rows) == pytest.approx(instructions(4 * OPS),
+                                                                         rel=0.02)
     assert with_pmu["table"].splitlines()[1].count("~") == len(MANY)
 
 
