@@ -90,7 +90,7 @@ static const struct feature feature_cgroups = {
 };
 
 CHECK(system, cgroup_counts_its_members, "Tasks in a cgroup and below it count, and no others",
-      .invasive = true, .needs = { &feature_cgroups })
+      .invasive = true, .needs = { &feature_twin_events, &feature_cgroups })
 {
 	struct task *member = move(spawn(task_self()), self->outer);
 	struct task *nested = move(spawn(task_self()), self->inner);
