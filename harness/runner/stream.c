@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 
 #define STREAM_BYTES (64 << 10)
 #define NATIVE_PERIOD (250 * MICROSECOND)
@@ -16,6 +17,7 @@
 /* The kernel throttles by the tick, so stay well below its limit. */
 #define THROTTLE_MARGIN 4
 #define PATIENCE 100
+#define FIRST_PID_NAMESPACE_INODE 0xeffffffc
 
 struct stream stream_open(struct perf_event_attr attr, pid_t tid, int cpu)
 {
@@ -174,6 +176,13 @@ char *fresh_pages(size_t count)
 int away_cpu(void)
 {
 	return other_cpu() >= 0 ? other_cpu() : home_cpu();
+}
+
+bool in_first_pid_namespace(void)
+{
+	struct stat link;
+
+	return !stat("/proc/self/ns/pid", &link) && link.st_ino == FIRST_PID_NAMESPACE_INODE;
 }
 
 static void rename_here(void *name)

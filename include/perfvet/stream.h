@@ -59,6 +59,7 @@ const struct meter *meter_unlike(const struct meter *meter);
 char *fresh_pages(size_t count);
 /* other_cpu(), or home_cpu() where there is only one. */
 int away_cpu(void);
+bool in_first_pid_namespace(void);
 /* Has a task write a COMM record. */
 void task_rename(struct task *task, const char *name);
 

@@ -89,6 +89,7 @@ CHECK(callchain, sysctl_limits_the_depth, "No chain is deeper than kernel.perf_e
 	expect_chain_at(stream, KNOWN_STACK_FRAMES, limit);
 	if (limit < UINT16_MAX)
 		expect_equal(event_open_error(ATTR(meter, CHAINS, .sample_period = 1,
+						   .exclude_callchain_kernel = 1,
 						   .sample_max_stack = limit + 1),
 					      SELF, ANY_CPU, NULL),
 			     EOVERFLOW, "errno for a sample_max_stack above it");

@@ -10,7 +10,6 @@
 AREA(sampling);
 
 #define IDS (PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_STREAM_ID)
-#define INITIAL_PID_NAMESPACE 0xeffffffc
 
 /*
  *   monitor --- process --- thread
@@ -174,7 +173,6 @@ CHECK(sampling, raw_holds_the_trace_entry,
 		s32 system_call;
 	} entry = {};
 	const struct sample *sample;
-	struct stat namespace;
 
 	task_work(thread, 1);
 	sample = &require_one(take_samples(stream.ring), "samples")->sample;
@@ -182,7 +180,7 @@ CHECK(sampling, raw_holds_the_trace_entry,
 	memcpy(&entry, sample->raw, MIN(sample->raw_size, sizeof(entry)));
 	expect_equal(entry.type, stream.event->attr.config, "common_type");
 	/* Trace entries know no pid namespaces. */
-	if (!stat("/proc/self/ns/pid", &namespace) && namespace.st_ino == INITIAL_PID_NAMESPACE)
+	if (in_first_pid_namespace())
 		expect_equal(entry.tid, thread->tid, "common_pid");
 	/* Real-time kernels have a longer common part. */
 	if (sample->raw_size < 28)

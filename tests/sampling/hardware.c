@@ -43,8 +43,8 @@ static u64 period_of(u64 units)
 }
 
 /*
- * QEMU sets its timer for an event counter's overflow one event early, finds no overflow then, and
- * sets no other. It raises the interrupt only when the counter is next read.
+ * QEMU raises the cycle counter's overflows on time. Most of an event counter's it raises only when
+ * the counter is next read, so those of an unread counter run together.
  */
 static bool overflows_need_a_read(void)
 {
