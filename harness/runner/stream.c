@@ -14,8 +14,8 @@
 #define STREAM_BYTES (64 << 10)
 #define NATIVE_PERIOD (250 * MICROSECOND)
 #define EMULATED_PERIOD (4 * MILLISECOND)
-/* The kernel throttles by the tick, so stay well below its limit. */
-#define THROTTLE_MARGIN 4
+/* A period is this many times the shortest that the host can keep. */
+#define MARGIN 4
 #define PATIENCE 100
 #define FIRST_PID_NAMESPACE_INODE 0xeffffffc
 
@@ -208,10 +208,14 @@ const struct meter *timer_meters(size_t index)
 u64 timer_period(void)
 {
 	u64 period = host_is_emulated() ? EMULATED_PERIOD : NATIVE_PERIOD;
+	struct timespec resolution;
 	s64 rate;
 
+	/* Without high-resolution timers, a timer fires only at a tick. */
+	MUST(clock_getres(CLOCK_MONOTONIC, &resolution));
+	period = MAX(period, MARGIN * (u64)resolution.tv_nsec);
 	if (sysfile_number(&rate, "/proc/sys/kernel/perf_event_max_sample_rate") && rate > 0)
-		period = MAX(period, THROTTLE_MARGIN * SECOND / rate);
+		period = MAX(period, MARGIN * SECOND / rate);
 	return period;
 }
 

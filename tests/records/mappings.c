@@ -33,6 +33,8 @@ static void map_here(void *argument)
 	request->address = mmap(request->address, request->pages * page_size(), request->protection,
 				request->flags | MAP_FIXED | (request->fd < 0 ? MAP_ANONYMOUS : 0),
 				request->fd, request->first_page * page_size());
+	if (request->address == MAP_FAILED && request->flags & MAP_LOCKED)
+		unavailable("too little locked memory", "raise ulimit -l");
 	if (request->address == MAP_FAILED && (errno == EACCES || errno == EPERM))
 		unavailable("may not map code", "relax the security policy for perfvet");
 	if (request->address == MAP_FAILED)

@@ -100,15 +100,17 @@ static struct records written_by(struct records records, const struct task *task
 }
 
 /*
- *   monitor --- root -+- a <-+
- *                     +- b <-+  clones, taking turns
+ *   monitor --- target --- root -+- a <-+
+ *                                +- b <-+  clones, taking turns
  */
 CHECK(records, clones_report_their_switches, "A swap of contexts is a switch out and a switch in",
       .only = &meter_dummy)
 {
-	struct stream stream =
-		STREAM_HOME(meter, WITH_ORIGIN, .context_switch = 1, .inherit = 1, .disabled = 1);
-	struct task *root = spawn(task_self());
+	struct task *target = spawn(task_self());
+	struct stream stream = stream_open(
+		ATTR(meter, WITH_ORIGIN, .context_switch = 1, .inherit = 1, .disabled = 1),
+		target->tid, home_cpu());
+	struct task *root = spawn(target);
 	struct task *a = spawn_clone(root), *b = spawn_clone(root);
 	struct switches a_before = switches_of(a), b_before = switches_of(b);
 	u64 since = clock_now();

@@ -69,9 +69,15 @@ static struct stream watch(const void *word, u64 sample_type)
 	return stream_open(attr, SELF, ANY_CPU);
 }
 
-static struct sample sample_of_store(struct stream stream, char *word)
+/* Aligned, so that it lies within one page. */
+static __attribute__((noinline, aligned(64))) void store(char *word)
 {
 	*(volatile u64 *)word = 1;
+}
+
+static struct sample sample_of_store(struct stream stream, char *word)
+{
+	store(word);
 	return require_one(take_samples(stream.ring), "samples")->sample;
 }
 
@@ -106,12 +112,13 @@ CHECK(sampling, phys_addr_matches_pagemap, "The physical address is that of /pro
 CHECK(sampling, page_sizes_are_the_small_page, "Data and code on small pages have that page size",
       .only = &meter_watchpoint, .needs = { &feature_page_sizes })
 {
-	const char *code = (const char *)sample_of_store;
+	void *code = (void *)((uintptr_t)store & -page_size());
 	char *word = fresh_pages(1) + 64;
 	struct sample sample;
 
-	/* Makes its page a mapping of its own, which no huge page can back. */
-	MUST(madvise((void *)(code - (uintptr_t)code % page_size()), page_size(), MADV_RANDOM));
+	/* Has the code paged in again as a mapping of its own, which no large page can back. */
+	MUST(madvise(code, page_size(), MADV_RANDOM));
+	MUST(madvise(code, page_size(), MADV_DONTNEED));
 	*word = 1;
 	sample = sample_of_store(watch(word, PAGE_SIZES), word);
 	expect_equal(sample.data_page_size, page_size(), "data_page_size");

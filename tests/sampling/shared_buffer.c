@@ -113,46 +113,61 @@ static void write_samples(void *argument)
 	__atomic_store_n(writer->done, true, __ATOMIC_RELEASE);
 }
 
+struct race {
+	struct stream stream;
+	u32 tid;
+	u64 id, timer_id;
+	u64 last, samples, ticks, lost, wrong;
+};
+
+static void read_racing(struct race *race)
+{
+	for_each_record(race->stream.ring, record) {
+		u64 count = record.reading.members[0].value;
+
+		race->lost += record.lost;
+		if (record.type != PERF_RECORD_SAMPLE)
+			continue;
+		race->wrong += record.tid != race->tid;
+		if (record.origin.identifier == race->timer_id) {
+			race->ticks++;
+			continue;
+		}
+		race->wrong += record.origin.identifier != race->id || count <= race->last;
+		race->last = count;
+		race->samples++;
+	}
+}
+
 /*
  * A timer interrupts the writing of samples with samples of its own, and a reader on another CPU
- * takes each as soon as data_head shows it. The buffer holds them all, so none may be missing.
+ * takes each as soon as data_head shows it.
  */
 CHECK(sampling, racing_reader_sees_whole_samples, "Nested writers never publish a torn sample",
       EXACT_METERS, .needs = { &feature_two_cpus })
 {
-	const u64 batch = 500;
-	struct writer writer = { meter_plan(meter, batch), allocate_shared(sizeof(bool)) };
+	const u64 count = SIZED(1000, 50000);
+	struct writer writer = { meter_plan(meter, count), allocate_shared(sizeof(bool)) };
 	struct task *child = spawn(task_self());
-	struct stream stream = stream_open(ATTR(meter, NAMED(1)), child->tid, ANY_CPU);
-	struct perf_event_attr timer = ATTR(&meter_cpu_clock, NAMED(timer_period() / 4));
-	u64 id = event_id(stream.event), count = 0, wrong = 0, timer_id, ticks = 0;
-	struct event *ticker;
+	struct race race = { stream_open(ATTR(meter, NAMED(1)), child->tid, ANY_CPU), child->tid };
+	struct event *timer = OPEN_ON(child, &meter_cpu_clock, NAMED(timer_period() / 4),
+				      .exclude_kernel = !feature_kernel_counting.present());
 
-	timer.exclude_kernel = !feature_kernel_counting.present();
-	ticker = event_open(timer, child->tid, ANY_CPU, NULL);
-	timer_id = event_id(ticker);
-	redirect(ticker, stream.event);
+	race.id = event_id(race.stream.event);
+	race.timer_id = event_id(timer);
+	redirect(timer, race.stream.event);
 	task_pin(child, other_cpu());
-	for (u64 round = 1; round <= SIZED(2, 100); round++) {
-		bool done = *writer.done = false;
-
-		task_start(child, write_samples, &writer, sizeof(writer));
-		while (!done) {
-			done = __atomic_load_n(writer.done, __ATOMIC_ACQUIRE);
-			for_each_record(stream.ring, record) {
-				if (record.type != PERF_RECORD_SAMPLE)
-					continue;
-				wrong += record.tid != (u32)child->tid;
-				if (record.origin.identifier == timer_id)
-					ticks++;
-				else
-					wrong += record.origin.identifier != id ||
-						 record.reading.members[0].value != ++count;
-			}
-		}
-		task_wait(child);
-		expect_equal(wrong, 0, "samples that are torn or out of order");
-		expect_ops(count, round * batch, "samples");
-	}
-	observe(ticks, "samples of the timer");
+	task_start(child, write_samples, &writer, sizeof(writer));
+	while (!__atomic_load_n(writer.done, __ATOMIC_ACQUIRE))
+		read_racing(&race);
+	task_wait(child);
+	event_disable(timer);
+	read_racing(&race);
+	/* A reader that was held up learns of its last loss only with the next record. */
+	task_work(child, 1);
+	read_racing(&race);
+	expect_equal(race.wrong, 0, "samples that are torn or out of order");
+	expect_ops(race.last, count + 1, "count in the last sample");
+	expect_range(count + 1 - race.samples, RANGE(0, race.lost), "missing samples");
+	observe(race.ticks, "samples of the timer");
 }
