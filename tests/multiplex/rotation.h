@@ -196,4 +196,49 @@ static inline void expect_turns(const struct watched *watched, const char *name)
 	expect_consistent(watched, name);
 }
 
+/* Events beyond those that fit. */
+#define SURPLUS 3
+
+FIXTURE(multiplex)
+{
+	struct rotation rotation;
+	size_t counters;
+};
+
+FIXTURE_SETUP(multiplex)
+{
+	self->counters = free_counters();
+	rotation_prepare(&self->rotation);
+}
+
+FIXTURE_TEARDOWN(multiplex)
+{
+}
+
+static inline void add_rivals(struct rotation *rotation, size_t count)
+{
+	while (count--)
+		watch(rotation, OPEN_TIMED(NULL));
+}
+
+static inline void expect_turns_from(const struct rotation *rotation, size_t first)
+{
+	for (size_t i = first; i < rotation->count; i++) {
+		char name[32];
+
+		snprintf(name, sizeof(name), "event %zu", i + 1);
+		expect_turns(&rotation->events[i], name);
+	}
+}
+
+/* Returns the leader, which is still disabled. */
+static inline struct event *open_group(size_t size, bool pinned)
+{
+	struct event *leader = OPEN_TIMED(NULL, .disabled = 1, .pinned = pinned);
+
+	while (--size)
+		OPEN_TIMED(leader);
+	return leader;
+}
+
 #endif
