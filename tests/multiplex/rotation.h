@@ -13,14 +13,15 @@
 
 /* Slow instructions, so that few of them fill the time that the turns take. */
 #define SLICE_WORKLOAD "fp.div.scalar.f64"
-#define SLICE_OPS 131072
-#define FASTEST_SLICE (30 * MICROSECOND)
+#define MOST_SLICE_OPS 131072
+#define FEWEST_SLICE_OPS 4096
+#define SLICES_IN_A_TURN 6
 /* The most instructions that it takes to read one event and to note what it read. */
 #define READ_INSTRUCTIONS 800
 /* The default interval is one tick, and the slowest tick is this long. */
 #define LONGEST_TICK_MS 10
 /* A busy machine may switch the task out just when the rotation is due. */
-#define PATIENCE_IN_CYCLES 50
+#define PATIENCE_IN_CYCLES 10
 #define MAX_WATCHED (READING_MAX_MEMBERS + 8)
 
 struct watched {
@@ -41,9 +42,8 @@ struct watched {
 struct rotation {
 	struct watched events[MAX_WATCHED];
 	size_t count;
-	bool started;
 	u64 slices, slice_instructions;
-	u64 patience; /* in time enabled */
+	u64 deadline; /* on the thread's CPU clock */
 };
 
 static inline struct perf_event_attr timed_attr(struct perf_event_attr attr)
@@ -66,12 +66,14 @@ static inline size_t free_counters(void)
 	return copies.count;
 }
 
+static u64 slice_ops = MOST_SLICE_OPS;
+
 static inline void run_slice(void)
 {
 	static const struct workload *workload;
 
 	workload = workload ?: workload_find(SLICE_WORKLOAD);
-	workload_run(workload, SLICE_OPS);
+	workload_run(workload, slice_ops);
 }
 
 /* Whether an event with these flags gets a counter while it has no rival of perfvet's. */
@@ -92,24 +94,43 @@ static inline struct watched *watch(struct rotation *rotation, struct event *eve
 	return &rotation->events[rotation->count++];
 }
 
-static inline u64 interval_ms(void)
+static inline u64 turn_length(void)
 {
 	const struct core_type *core = core_type_of(home_cpu()) ?: core_type_at(0);
 	s64 interval = LONGEST_TICK_MS;
 
 	sysfile_number(&interval, "/sys/bus/event_source/devices/%s/perf_event_mux_interval_ms",
 		       core->pmu);
-	return MAX(interval, 1);
+	return MAX(interval, 1) * MILLISECOND;
+}
+
+static inline u64 cpu_time(void)
+{
+	return clock_read(CLOCK_THREAD_CPUTIME_ID);
+}
+
+/* A slow core gets smaller slices. */
+static inline void fit_slices_into_turns(void)
+{
+	u64 longest = turn_length() / SLICES_IN_A_TURN;
+
+	for (; slice_ops > FEWEST_SLICE_OPS; slice_ops /= 2) {
+		u64 start = cpu_time();
+
+		run_slice();
+		if (cpu_time() - start <= longest)
+			break;
+	}
 }
 
 static inline void rotation_prepare(struct rotation *rotation)
 {
+	fit_slices_into_turns();
 	rotation->slice_instructions =
-		workload_manifest(workload_find(SLICE_WORKLOAD), SLICE_OPS).instructions;
+		workload_manifest(workload_find(SLICE_WORKLOAD), slice_ops).instructions;
 	/* Events that watch a whole CPU come before a task's, and may leave it nothing. */
 	if (!runs_unrivalled((struct perf_event_attr){}))
 		unavailable("no free counter", "stop other users of the PMU");
-	rotation->patience = PATIENCE_IN_CYCLES * interval_ms() * MILLISECOND;
 }
 
 /* Reading the events, and an interrupt at most every microsecond. */
@@ -148,7 +169,7 @@ static inline void note_slice(const struct rotation *rotation, struct watched *w
 /* Takes the readings from which the first slice is measured. */
 static inline void rotation_start(struct rotation *rotation)
 {
-	rotation->started = true;
+	rotation->deadline = cpu_time() + PATIENCE_IN_CYCLES * rotation->count * turn_length();
 	for (size_t i = 0; i < rotation->count; i++)
 		note_slice(rotation, &rotation->events[i], false);
 }
@@ -156,15 +177,13 @@ static inline void rotation_start(struct rotation *rotation)
 /* Runs one more slice. False once the events have had all the time that they can need. */
 static inline bool rotation_step(struct rotation *rotation)
 {
-	if (!rotation->started)
+	if (!rotation->deadline)
 		rotation_start(rotation);
 	run_slice();
 	for (size_t i = 0; i < rotation->count; i++)
 		note_slice(rotation, &rotation->events[i], true);
 	rotation->slices++;
-	/* Slices are a second limit, for a kernel whose times stand still. */
-	return rotation->events[0].enabled < rotation->patience * rotation->count &&
-	       rotation->slices < rotation->patience * rotation->count / FASTEST_SLICE;
+	return cpu_time() < rotation->deadline;
 }
 
 static inline bool has_taken_turns(const struct watched *watched)

@@ -40,15 +40,15 @@ CHECK(multiplex, no_count_is_lost_between_turns, "The counts add up to the work 
       .only = &meter_instructions)
 {
 	struct rotation *rotation = &self->rotation;
-	u64 length = UNWATCHED_TURNS * interval_ms() * MILLISECOND, start;
+	u64 length = UNWATCHED_TURNS * turn_length(), start;
 	s64 counters = self->counters, counted = 0, running = 0, enabled = 1, slices = 0, work,
 	    unused;
 
 	while (rotation->count < self->counters + SURPLUS)
 		watch(rotation, OPEN_TIMED(NULL, .disabled = 1));
-	start = clock_read(CLOCK_THREAD_CPUTIME_ID);
+	start = cpu_time();
 	MUST(prctl(PR_TASK_PERF_EVENTS_ENABLE));
-	for (; !slices || clock_read(CLOCK_THREAD_CPUTIME_ID) - start < length; slices++)
+	for (; !slices || cpu_time() - start < length; slices++)
 		run_slice();
 	MUST(prctl(PR_TASK_PERF_EVENTS_DISABLE));
 

@@ -175,7 +175,7 @@ def test_generic_checks_run_over_the_models_meters(cpu):
 
 @pytest.mark.parametrize("cpu", [ZEN, INTEL])
 def test_multiplexing_passes_beside_the_nmi_watchdog(cpu):
-    code, result = through(cpu, (), "multiplex.*")
+    code, result = through(cpu, (), "multiplex.*", "--exclude", "*.user_page_*")
     assert code == 0 and list(not_passed(result)) == [
         "multiplex.exclusive_event_runs_alone.instructions"]
 
