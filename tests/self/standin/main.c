@@ -148,6 +148,8 @@ static pid_t launch(char **command)
 		if (read(traced[0], &none, 1) != 1)
 			_exit(TOOL_FAILED);
 		close(traced[0]);
+		/* So that no result of the stand-in says that counters were validated. */
+		setenv("PERFVET_EMULATED", "1", 1);
 		syscalls_filter();
 		execv(command[0], command);
 		err(TOOL_FAILED, "%s", command[0]);
