@@ -3,6 +3,10 @@
 
 .DEFAULT_GOAL := all
 MAKEFLAGS += --no-print-directory
+# A -j on the command line wins over this.
+ifeq ($(MAKELEVEL),0)
+MAKEFLAGS += -j$(shell nproc)
+endif
 
 ifneq ($(filter deps,$(MAKECMDGOALS)),)
 

@@ -23,22 +23,16 @@ static void print_finding(const char *subject, struct refusal refusal)
 
 static struct refusal try_counting(const struct meter *meter, bool *dead)
 {
-	struct event *event =
-		event_try_open(ATTR(meter, .read_format = FORMAT_TIMES), SELF, ANY_CPU, NULL, 0);
-	struct reading reading;
+	struct event *event = event_try_open(ATTR(meter), SELF, ANY_CPU, NULL, 0);
+	u64 count;
 
 	if (!event)
 		return (struct refusal){ strerror(errno),
 					 "report it: the kernel should open this event" };
 	meter_work(meter, task_self(), 4);
-	reading = event_read(event);
+	count = event_count(event);
 	event_close(event);
-	if (reading.running < reading.enabled)
-		return (struct refusal){
-			"opens, but must share its counter",
-			"stop other users of the PMU, such as a system-wide perf"
-		};
-	if (reading.members[0].value)
+	if (count)
 		return (struct refusal){};
 	*dead = true;
 	return (struct refusal){
@@ -88,6 +82,8 @@ static int doctor_main(int argc, char **argv)
 		if (meter->traits & METER_MODEL_EVENT)
 			continue;
 		refusal = meter_probe(meter);
+		if (!refusal.reason)
+			refusal = meter_crowding(meter);
 		if (!refusal.reason)
 			refusal = try_counting(meter, &dead);
 		usable |= !refusal.reason;

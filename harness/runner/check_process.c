@@ -100,6 +100,7 @@ void check_run(const struct check_case *one, struct placement placement)
 {
 	const struct check *check = one->check;
 	char *test = format_text("%s.%s", check->area, check->name);
+	struct refusal crowding = {};
 
 	current_case = one;
 	current_placement = placement;
@@ -111,6 +112,11 @@ void check_run(const struct check_case *one, struct placement placement)
 	for (size_t i = 0; i < MAX_NEEDS && check->needs[i]; i++)
 		if (!check->needs[i]->present())
 			unavailable(check->needs[i]->reason, check->needs[i]->remedy);
+	/* A check with its own list of meters plans its own use of the counters. */
+	if (!check->meters)
+		crowding = meter_crowding(one->meter);
+	if (crowding.reason)
+		unavailable(crowding.reason, crowding.remedy);
 	/* The harness parses options too. */
 	optind = 0;
 	_exit(check->harness(3, (char *[]){ "perfvet", "-r", test, NULL }));

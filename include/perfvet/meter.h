@@ -69,6 +69,8 @@ void meter_register(const struct meter *meter);
 
 /* Why this host cannot use the meter; the reason is NULL if it can. Tried once, and remembered. */
 struct refusal meter_probe(const struct meter *meter);
+/* Has a reason if others leave no room on the PMU for two of its events. Call it on a fixed CPU. */
+struct refusal meter_crowding(const struct meter *meter);
 /* Closes what meter_probe() keeps open to spare each check the kernel's slow first open. */
 void meters_release(void);
 

@@ -34,12 +34,6 @@ OBJCOPY ?= $(CROSS_COMPILE)objcopy
 # The distribution's Python modules belong to this interpreter, whatever comes first on PATH.
 PYTHON ?= /usr/bin/python3
 
-ifeq ($(MAKELEVEL)$(filter -j%,$(MAKEFLAGS)),0)
-MAKEFLAGS += -j$(shell nproc)
-else ifeq ($(filter -j% --jobserver%,$(MAKEFLAGS)),)
-MAKEFLAGS += -j$(shell nproc)
-endif
-
 KERNEL_HEADERS := $(BUILD)/kernel-headers
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wno-unused-parameter -Wno-missing-field-initializers

@@ -7,7 +7,7 @@
 #include <perfvet/check.h>
 #include <poll.h>
 #include <sys/ptrace.h>
-#include <sys/random.h>
+#include <sys/syscall.h>
 
 FIXTURE(attach)
 {
@@ -72,7 +72,7 @@ static void spin_until(const enum stage *stage, enum stage wanted)
 	static char noise[64 << 10];
 
 	for (u64 turns = 0; __atomic_load_n(stage, __ATOMIC_ACQUIRE) != wanted; turns++) {
-		MUST(getrandom(noise, sizeof(noise), GRND_INSECURE));
+		MUST(syscall(SYS_getrandom, noise, sizeof(noise), 0));
 		/* A turn takes a few dozen instructions in user mode. */
 		task_self()->usage.steps += turns % 16 == 0;
 	}

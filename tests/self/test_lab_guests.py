@@ -158,3 +158,10 @@ def test_every_boot_has_a_time_limit(tmp_path):
 def test_bad_input_is_named_before_anything_is_built(tmp_path, arguments, code, complaint):
     done = lab(arguments[0], "--accel", "tcg", *arguments[1:], cwd=tmp_path)
     assert done.returncode == code and complaint in done.stderr
+
+
+def test_a_crowded_pmu_is_a_skip_and_no_failure():
+    crowd = ",".join(f"r{8:0{digits}}" for digits in range(1, 9))
+    done = lab("exec", *on_debian(arch="arm64"), "--", "perfvet", "watch", "--csv", "/dev/null",
+               "-e", crowd, "--", "perfvet", "run", "counting.reads*.instructions")
+    assert "2  other users hold the PMU's counters" in done.stdout, done.stdout + done.stderr

@@ -77,6 +77,7 @@ def test_the_spurious_counts_that_passed_were_really_there(sound):
 
 def test_a_result_says_that_it_is_from_the_stand_in(sound):
     assert "not a real CPU" in str(sound[1]["host"])
+    assert not sound[1]["run"]["cpu_counters_validated"]
 
 
 @pytest.mark.parametrize("cpu, event", [(ZEN, "*pack_512*"), (INTEL, "*512b_packed")])
@@ -195,3 +196,10 @@ def test_nothing_of_the_stand_in_ships():
 def test_bad_usage_names_the_cause(options, cause):
     process = run(STAND_IN, *options)
     assert process.returncode == 99 and cause in process.stderr
+
+
+@pytest.mark.parametrize("options, finding", [
+    ((), "ok"), (("--fault", "zero"), "opens, but counts nothing")])
+def test_doctor_tells_a_dead_pmu_from_a_sound_one(options, finding):
+    process = run(STAND_IN, "--as", ZEN, *options, PERFVET, "doctor")
+    assert re.search(f"^instructions +{finding}$", process.stdout, re.M), process.stdout
