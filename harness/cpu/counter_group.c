@@ -62,7 +62,7 @@ static void add_company(struct counter_group *group, enum company company)
 		next++;
 	while (refusals < REFUSALS_WHEN_FULL && group->count < ARRAY_SIZE(group->members)) {
 		/* After a refusal try the model's first events, which are the least demanding. */
-		size_t index = (refusals ? refusals - 1 : ++next) % model->event_count;
+		size_t index = (refusals ? refusals - 1 : ++next) % MAX(model->event_count, 1);
 
 		group->members[group->count++] =
 			company == COMPANY_COPIES ? subject : &model->events[index];

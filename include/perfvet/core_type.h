@@ -8,8 +8,8 @@
 
 struct core_type {
 	char pmu[64];
-	u32 pmu_type;
 	cpu_set_t cpus;
+	u32 pmu_type;
 	struct cpu_identity identity;
 	const struct cpu_model *model; /* never NULL: an unknown CPU has the generic one */
 };

@@ -11,7 +11,7 @@ PERFVET = Path(__file__).resolve().parents[2] / "build/perfvet"
 TARGET = 1e9
 
 # The multiplex.* checks wait for rotations, so their work is time: all of them together need about
-# five turns for each counter and ten more. A turn is a tick of HZ=250, and they run divisions,
+# five turns for each counter and 21 more. A turn is a tick of HZ=250, and they run divisions,
 # which take at least four cycles each.
 TURN_SECONDS = 0.004
 DIVISIONS_A_SECOND = 4e9 / 4
@@ -32,14 +32,14 @@ def faults_of(*arguments: str) -> int:
 
 
 def units_for_each_meter() -> int:
-    """The same checks run on page faults, which need no PMU to count. Start-ups make it a bit high."""
+    """The same checks run on page faults, which need no PMU. Start-ups add a few."""
     return faults_of("run", "*.page_faults") // FAULTS_IN_UNIT
 
 
 def meter_instructions(cpu: str, units: int) -> int:
-    events = map(json.loads, perfvet("predict", "--json", "--cpu", cpu, "branch.taken").splitlines())
+    lines = perfvet("predict", "--json", "--cpu", cpu, "branch.taken").splitlines()
     manifests = [perfvet("workload", "--manifest", event["meter"], "--ops", str(OPS_IN_UNIT))
-                 for event in events if event["meter"]]
+                 for event in map(json.loads, lines) if event["meter"]]
     return units * sum(int(json.loads(manifest)["instructions"]) for manifest in manifests)
 
 
@@ -50,7 +50,7 @@ def main() -> int:
     print(f"{'':16}{'cpu.*':>8}{'multiplex':>11}{'meters':>8}{'total':>8}{'/ target':>10}")
     for model in map(json.loads, perfvet("predict", "--list", "--json").splitlines()):
         parts = [model["quick_instructions"],
-                 (5 * model["counters"] + 10) * TURN_SECONDS * DIVISIONS_A_SECOND,
+                 (5 * model["counters"] + 21) * TURN_SECONDS * DIVISIONS_A_SECOND,
                  meter_instructions(model["cpu"], units)]
         checks, multiplex, meters = (part / 1e6 for part in parts)
         print(f"{model['cpu']:16}{checks:8.0f}{multiplex:11.0f}{meters:8.0f}"

@@ -7,7 +7,7 @@
 
 /* That each event must run through, for the changes at either end to matter little. */
 #define SLICES_TO_SCALE 32
-#define UNWATCHED_TURNS 4
+#define UNWATCHED_TURNS 8
 /* How much faster than on average the work may have gone at some moment. */
 #define PEAK_RATE 4
 #define NAP (2 * MILLISECOND)
