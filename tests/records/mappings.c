@@ -15,7 +15,6 @@
 
 AREA(records);
 
-#define DUMMY .only = &meter_dummy
 #define CODE (PROT_READ | PROT_EXEC)
 #define DATA (PROT_READ | PROT_WRITE)
 
@@ -89,7 +88,7 @@ static const struct record *map_and_expect(struct stream stream, struct task *ta
 }
 
 CHECK(records, mappings_match_proc, "Each kind of mapping gives one record, which matches /proc",
-      DUMMY)
+      .only = &meter_dummy)
 {
 	struct task *thread = spawn_thread(task_self());
 	int file = memory_file("perfvet", 16), program = MUST(open("/proc/self/exe", O_RDONLY));
@@ -120,7 +119,7 @@ CHECK(records, mappings_match_proc, "Each kind of mapping gives one record, whic
 }
 
 CHECK(records, file_names_of_any_length, "A file name is whole, however it falls on the padding",
-      DUMMY)
+      .only = &meter_dummy)
 {
 	struct stream stream = STREAM(meter, WITH_ORIGIN, .disabled = 1, .mmap_data = 1);
 
@@ -131,7 +130,7 @@ CHECK(records, file_names_of_any_length, "A file name is whole, however it falls
 }
 
 CHECK(records, mmap_flags_pick_code_or_data, "mmap reports only code, and mmap_data only the rest",
-      DUMMY)
+      .only = &meter_dummy)
 {
 	struct request request = { -1, DATA, MAP_PRIVATE, 0, 3, reserve(3) };
 	struct stream code = STREAM(meter, .mmap = 1, .mmap2 = 1, .disabled = 1);
@@ -169,7 +168,7 @@ static void expect_growth(struct stream stream, const char *last_byte, const cha
 }
 
 CHECK(records, heap_and_stack_report_growth, "A heap or a stack that grows gives a record, by name",
-      DUMMY)
+      .only = &meter_dummy)
 {
 	struct stream stream = STREAM(meter, .mmap = 1, .mmap_data = 1, .disabled = 1);
 	const size_t depth = 512 << 10;
@@ -189,7 +188,7 @@ CHECK(records, heap_and_stack_report_growth, "A heap or a stack that grows gives
 }
 
 CHECK(records, mmap2_shows_a_locked_mapping, "MMAP2 has MAP_LOCKED for a locked mapping alone",
-      DUMMY)
+      .only = &meter_dummy)
 {
 	struct stream stream = STREAM(meter, .disabled = 1, .mmap_data = 1, .mmap2 = 1);
 
@@ -202,7 +201,7 @@ CHECK(records, mmap2_shows_a_locked_mapping, "MMAP2 has MAP_LOCKED for a locked 
 }
 
 CHECK(records, mmap2_has_inode_generation, "MMAP2 has the generation that the file system reports",
-      DUMMY)
+      .only = &meter_dummy)
 {
 	struct stream stream = STREAM(meter, .disabled = 1, .mmap_data = 1, .mmap2 = 1);
 	int fd = MUST(open("/proc/self/exe", O_RDONLY));
@@ -263,7 +262,7 @@ static const struct feature feature_build_id = {
 };
 
 CHECK(records, mmap2_has_the_build_id, "With build_id, MMAP2 has the file's build id if it has one",
-      DUMMY, .needs = { &feature_build_id })
+      .only = &meter_dummy, .needs = { &feature_build_id })
 {
 	struct stream stream = STREAM(meter, .disabled = 1, .mmap = 1, .mmap2 = 1, .build_id = 1);
 	struct request request = { memory_file("no library", 1), CODE, MAP_PRIVATE, 0, 1 };
@@ -283,7 +282,7 @@ CHECK(records, mmap2_has_the_build_id, "With build_id, MMAP2 has the file's buil
 }
 
 CHECK(records, twins_keep_own_mmap_format,
-      "One event's mmap2 or build_id changes no other's record", DUMMY,
+      "One event's mmap2 or build_id changes no other's record", .only = &meter_dummy,
       .needs = { &feature_build_id })
 {
 	struct tiny_library library;
@@ -313,7 +312,7 @@ static void mount_here(const char *type, const char *where, const char *options)
 
 /* All mounts are in a namespace that ends with the check. The kernel may load a module for them. */
 CHECK(records, mmap2_matches_on_overlayfs, "On overlayfs, MMAP2 names the file as /proc does",
-      DUMMY, .invasive = true)
+      .only = &meter_dummy, .invasive = true)
 {
 	static const char *const folders[] = { "lower", "upper", "work", "merged" };
 	struct stream stream = STREAM(meter, .disabled = 1, .mmap_data = 1, .mmap2 = 1);
@@ -325,7 +324,8 @@ CHECK(records, mmap2_matches_on_overlayfs, "On overlayfs, MMAP2 names the file a
 	MUST(chdir("/tmp"));
 	for (size_t i = 0; i < ARRAY_SIZE(folders); i++)
 		MUST(mkdir(folders[i], 0700));
-	MUST(ftruncate(MUST(creat("lower/file", 0600)), page_size()));
+	request.fd = MUST(creat("lower/file", 0600));
+	MUST(ftruncate(request.fd, page_size()));
 	mount_here("overlay", "merged", "lowerdir=lower,upperdir=upper,workdir=work");
 	request.fd = MUST(open("merged/file", O_RDONLY));
 	map_and_expect(stream, task_self(), request);

@@ -5,7 +5,6 @@
 
 AREA(records);
 
-#define DUMMY .only = &meter_dummy
 #define TYPE(name) (1 << PERF_RECORD_##name)
 /* Each of comm, mmap and mmap_data implies task. */
 #define LIFE (TYPE(FORK) | TYPE(EXIT))
@@ -21,7 +20,7 @@ static u64 types_in(struct records records)
 
 /* The kernel produces a type as soon as any event wants it, so all are open at once. */
 CHECK(records, each_flag_gives_its_types, "An event gets the types of record that it asked for",
-      DUMMY)
+      .only = &meter_dummy)
 {
 	static const struct {
 		const char *name;
@@ -51,7 +50,7 @@ CHECK(records, each_flag_gives_its_types, "An event gets the types of record tha
 }
 
 CHECK(records, each_flag_works_alone, "A flag gives its records when no other event asks for them",
-      DUMMY, .alone = true)
+      .only = &meter_dummy, .alone = true)
 {
 	struct stream stream = STREAM(meter, .task = 1);
 
@@ -69,7 +68,8 @@ CHECK(records, each_flag_works_alone, "A flag gives its records when no other ev
 	expect_equal(types_in(take_records(stream.ring)), TYPE(COMM), "types with comm");
 }
 
-CHECK(records, none_while_disabled, "Records are written only while the event is enabled", DUMMY)
+CHECK(records, none_while_disabled, "Records are written only while the event is enabled",
+      .only = &meter_dummy)
 {
 	struct stream stream = STREAM(meter, .comm = 1, .disabled = 1);
 
@@ -82,7 +82,7 @@ CHECK(records, none_while_disabled, "Records are written only while the event is
 }
 
 CHECK(records, go_to_the_event_of_the_cpu, "Of a task's events, that of the current CPU gets it",
-      DUMMY, .needs = { &feature_two_cpus })
+      .only = &meter_dummy, .needs = { &feature_two_cpus })
 {
 	struct stream home = STREAM_HOME(meter, .comm = 1);
 	struct stream other = stream_open(ATTR(meter, .comm = 1), SELF, other_cpu());
@@ -95,7 +95,7 @@ CHECK(records, go_to_the_event_of_the_cpu, "Of a task's events, that of the curr
 }
 
 CHECK(records, lost_counts_every_type, "Records that find the buffer full are counted in LOST",
-      DUMMY)
+      .only = &meter_dummy)
 {
 	struct event *event = OPEN(meter, .comm = 1, WITH_ORIGIN);
 	struct ring *ring = ring_map(event, 1);
@@ -147,7 +147,8 @@ static void expect_trailer(const struct record *record, u64 type, u64 id, u64 si
 		expect_range(origin->time, RANGE(since, clock_now()), "time with %#llx", type);
 }
 
-CHECK(records, trailer_holds_in_any_mix, "sample_id_all appends each mix of its six fields", DUMMY)
+CHECK(records, trailer_holds_in_any_mix, "sample_id_all appends each mix of its six fields",
+      .only = &meter_dummy)
 {
 	const u64 all = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
 			PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
@@ -169,7 +170,8 @@ CHECK(records, trailer_holds_in_any_mix, "sample_id_all appends each mix of its 
 	} while (type);
 }
 
-CHECK(records, no_trailer_unless_asked, "Without sample_id_all, sample_type adds nothing", DUMMY)
+CHECK(records, no_trailer_unless_asked, "Without sample_id_all, sample_type adds nothing",
+      .only = &meter_dummy)
 {
 	struct stream stream =
 		STREAM(meter, .comm = 1, .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME);
@@ -179,7 +181,7 @@ CHECK(records, no_trailer_unless_asked, "Without sample_id_all, sample_type adds
 }
 
 CHECK(records, childs_trailer_has_both_ids,
-      "A child's record has the parent's id, and its own copy's", DUMMY)
+      "A child's record has the parent's id, and its own copy's", .only = &meter_dummy)
 {
 	struct stream stream = STREAM_HOME(meter, .comm = 1, .inherit = 1, .sample_id_all = 1,
 					   .sample_type = PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |

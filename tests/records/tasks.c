@@ -5,8 +5,6 @@
 
 AREA(records);
 
-#define DUMMY .only = &meter_dummy
-
 static void expect_subject(const struct record *record, u32 type, const struct task *task)
 {
 	expect_equal(record->type, type, "type");
@@ -52,7 +50,7 @@ static void exit_and_expect(struct stream stream, struct task *task)
  *                                 +- second thread
  */
 CHECK(records, fork_and_exit_name_the_tasks, "Each start and end in a tree gives one right record",
-      DUMMY)
+      .only = &meter_dummy)
 {
 	struct stream stream = STREAM_HOME(meter, WITH_ORIGIN, .task = 1, .inherit = 1);
 	struct task *child = start_and_expect(stream, spawn, task_self());
@@ -67,7 +65,7 @@ CHECK(records, fork_and_exit_name_the_tasks, "Each start and end in a tree gives
 }
 
 CHECK(records, clones_report_as_themselves, "Tasks whose contexts are swapped keep their own ids",
-      DUMMY)
+      .only = &meter_dummy)
 {
 	struct stream stream = STREAM_HOME(meter, WITH_ORIGIN, .task = 1, .inherit = 1);
 	struct task *root = start_and_expect(stream, spawn, task_self());
@@ -81,7 +79,7 @@ CHECK(records, clones_report_as_themselves, "Tasks whose contexts are swapped ke
 }
 
 CHECK(records, no_inherit_shows_only_fork,
-      "Without inherit, a child's FORK is all that shows of it", DUMMY)
+      "Without inherit, a child's FORK is all that shows of it", .only = &meter_dummy)
 {
 	struct stream stream = STREAM(meter, WITH_ORIGIN, .task = 1, .comm = 1);
 	struct task *child = start_and_expect(stream, spawn, task_self());
@@ -93,7 +91,7 @@ CHECK(records, no_inherit_shows_only_fork,
 }
 
 CHECK(records, killed_threads_each_exit, "When a process ends, each of its threads gives an EXIT",
-      DUMMY)
+      .only = &meter_dummy)
 {
 	struct stream stream = STREAM_HOME(meter, .task = 1, .inherit = 1);
 	struct task *child = spawn(task_self());
@@ -109,7 +107,7 @@ CHECK(records, killed_threads_each_exit, "When a process ends, each of its threa
 }
 
 CHECK(records, comm_has_each_new_name, "Each rename gives a COMM with the name, cut to 15 bytes",
-      DUMMY)
+      .only = &meter_dummy)
 {
 	struct task *thread = spawn_thread(spawn(task_self()));
 	struct stream stream =
@@ -131,7 +129,7 @@ CHECK(records, comm_has_each_new_name, "Each rename gives a COMM with the name, 
 }
 
 CHECK(records, comm_names_the_renamed, "A thread that renames another is only the record's writer",
-      DUMMY)
+      .only = &meter_dummy)
 {
 	struct task *thread = spawn_thread(task_self());
 	struct stream stream = STREAM(meter, WITH_ORIGIN, .comm = 1);

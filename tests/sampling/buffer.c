@@ -11,8 +11,6 @@ AREA(sampling);
 	.sample_period = 1, .sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID | PERF_SAMPLE_ID, \
 	.read_format = FORMAT_TIMES | PERF_FORMAT_ID
 #define SAMPLE_SIZE 56
-/* The buffer does not care which event writes. */
-#define ONE_METER .only = &meter_watchpoint
 
 static struct stream small_stream(struct perf_event_attr attr, size_t pages, int protection)
 {
@@ -89,7 +87,7 @@ CHECK(sampling, full_buffer_reports_loss,
 }
 
 CHECK(sampling, loss_is_reported_with_origin, "With sample_id_all, LOST ends in the writer's ids",
-      ONE_METER)
+      .only = &meter_watchpoint)
 {
 	struct stream stream = WRITABLE(1, NUMBERED, .sample_id_all = 1);
 
@@ -133,7 +131,7 @@ CHECK(sampling, paused_buffer_loses_samples, "PAUSE_OUTPUT drops samples, and LO
 }
 
 CHECK(sampling, new_mapping_starts_empty, "Sampling goes on without a buffer, and into a new one",
-      ONE_METER)
+      .only = &meter_watchpoint)
 {
 	struct stream stream = WRITABLE(1, NUMBERED);
 
@@ -146,7 +144,7 @@ CHECK(sampling, new_mapping_starts_empty, "Sampling goes on without a buffer, an
 }
 
 CHECK(sampling, second_mapping_shares_buffer, "Two mappings of an event show the same samples",
-      ONE_METER)
+      .only = &meter_watchpoint)
 {
 	struct stream stream = WRITABLE(2, NUMBERED);
 	struct ring *second = ring_map(stream.event, 2);
@@ -161,7 +159,7 @@ CHECK(sampling, second_mapping_shares_buffer, "Two mappings of an event show the
 }
 
 CHECK(sampling, read_only_buffer_keeps_newest, "A read-only buffer overwrites its oldest samples",
-      ONE_METER)
+      .only = &meter_watchpoint)
 {
 	struct stream stream = READ_ONLY(1, NUMBERED);
 	u64 fit = capacity(stream), done = 2 * fit + 11;
@@ -198,7 +196,7 @@ CHECK(sampling, backward_buffer_keeps_newest, "With write_backward, the newest s
 }
 
 CHECK(sampling, writable_backward_buffer_fills, "A writable backward buffer overwrites nothing",
-      ONE_METER)
+      .only = &meter_watchpoint)
 {
 	struct stream stream = WRITABLE(1, NUMBERED, .write_backward = 1);
 

@@ -51,13 +51,6 @@ static bool overflows_need_a_read(void)
 	return host_is_emulated() && check_meter() != &meter_cycles;
 }
 
-static void require_timely_overflows(void)
-{
-	if (overflows_need_a_read())
-		unavailable("the emulator raises this overflow only at a read",
-			    "run on bare metal");
-}
-
 static void work_sampled(struct stream stream, u64 units)
 {
 	for (u64 i = 0; i < units; i++) {
@@ -126,7 +119,6 @@ CHECK(sampling, overflows_near_system_calls, "A sample that skids into the kerne
 	const u64 period = 100003, calls = 1000;
 	struct stream stream = STREAM(meter, SAMPLING(period));
 
-	require_timely_overflows();
 	event_enable(stream.event);
 	for (u64 i = 0;
 	     i < PERIODS * period / calls && event_count(stream.event) < PERIODS * period; i++)
@@ -176,7 +168,6 @@ CHECK(sampling, overflows_land_in_the_work, "A counter's samples have the worklo
 				      .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN);
 	struct records samples;
 
-	require_timely_overflows();
 	known_stack_run(workload, PERIODS * units * meter->operations, depth);
 	event_disable(stream.event);
 	samples = take_samples(stream.ring);
@@ -202,7 +193,6 @@ CHECK(sampling, overflows_find_the_frequency, "With freq, a counter's rate settl
 	struct stream stream = STREAM(meter, .freq = 1, .sample_freq = SECOND / interval);
 	u64 wall = 0, cpu = 0, samples = 0;
 
-	require_timely_overflows();
 	/* It starts from a period of 1, and is throttled until it has settled. */
 	for (int round = 0; round < 3; round++) {
 		u64 start = clock_read(CLOCK_THREAD_CPUTIME_ID);
@@ -210,7 +200,7 @@ CHECK(sampling, overflows_find_the_frequency, "With freq, a counter's rate settl
 		take_records(stream.ring);
 		wall = clock_now();
 		do {
-			work(1);
+			work_sampled(stream, 1);
 			cpu = clock_read(CLOCK_THREAD_CPUTIME_ID) - start;
 		} while (cpu < wanted * interval);
 		wall = clock_now() - wall;

@@ -71,10 +71,9 @@ static void note_trap(int number, siginfo_t *info, void *context)
 static void handle_traps(void)
 {
 #ifdef __aarch64__
-	/* The kernel's single step past the hit lands in the handler, so the hit repeats for ever.
-	 */
+	/* The kernel's step past the hit goes into the handler, and the hit comes again. */
 	if (check_meter()->traits & METER_DEBUG_REGISTER)
-		unavailable("arm64 cannot resume from a handler at a breakpoint",
+		unavailable("arm64 repeats a breakpoint after a signal handler",
 			    "none: the tracepoint meter covers sigtrap there");
 #endif
 	MUST(sigaction(SIGTRAP,

@@ -4,6 +4,7 @@
  * skips what is overdue. So only the most samples are a sharp bound; the gaps show too few.
  */
 #include <perfvet/check.h>
+#include <sys/timerfd.h>
 
 #include "sigio.h"
 
@@ -11,7 +12,12 @@ AREA(sampling);
 
 #define TIMED .exclude_kernel = 1, .sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_PERIOD
 #define SAMPLE_SIZE 24
-#define SAMPLES SIZED(32, 400)
+#define BATCH 8
+#define MOST_BATCHES SIZED(24, 200)
+#define CALM_PERIODS SIZED(18, 300)
+#define FEWEST_CALM_PERIODS 12
+/* So that a call of the loop is a small part of a period. */
+#define NANOSECONDS_PER_TURN 10
 #define LOOP_TURNS 100000
 
 static void loop(void *workload)
@@ -25,39 +31,73 @@ static void loop_for_samples(struct stream stream, u64 samples, u64 period)
 			  (void *)workload_find("branch.taken"));
 }
 
-static int ascending(const void *a, const void *b)
+/* An ordinary timer of the same period. While it is on time, the event's has no excuse. */
+struct witness {
+	int fd;
+	u64 period, due, switches;
+	u64 streak; /* of expiries on time, with no context switch between them */
+	u64 calm;   /* periods that ended a streak long enough to hold two samples */
+};
+
+static struct witness start_witness(u64 period)
 {
-	return (*(const s64 *)a > *(const s64 *)b) - (*(const s64 *)a < *(const s64 *)b);
+	struct witness witness = { MUST(timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK)), period,
+				   clock_now() };
+	struct itimerspec times = { clock_timespec(period), clock_timespec(witness.due + period) };
+
+	MUST(timerfd_settime(witness.fd, TFD_TIMER_ABSTIME, &times, NULL));
+	return witness;
 }
 
-/* The lower quartile of the time that the event counted from one sample to the next. */
-static s64 short_gap(struct records samples)
+static void loop_witnessed(void *argument)
 {
-	s64 *gaps = allocate(samples.count, sizeof(*gaps)), gap;
+	struct witness *witness = argument;
+	u64 expiries, before = witness->switches;
+
+	workload_run(workload_find("branch.taken"), witness->period / NANOSECONDS_PER_TURN);
+	if (read(witness->fd, &expiries, sizeof(expiries)) < 0)
+		return;
+	witness->due += expiries * witness->period;
+	witness->switches = task_switches();
+	if (expiries == 1 && witness->switches == before &&
+	    clock_now() - witness->due < witness->period / 2)
+		witness->calm += ++witness->streak >= 3;
+	else
+		witness->streak = 0;
+}
+
+/* Gaps that are nearer to one period than to two, in the time that the event counted. */
+static u64 single_gaps(struct records samples, u64 period)
+{
+	u64 count = 0;
 
 	for (size_t i = 1; i < samples.count; i++)
-		gaps[i - 1] = samples.at[i].reading.members[0].value -
-			      samples.at[i - 1].reading.members[0].value;
-	qsort(gaps, samples.count - 1, sizeof(*gaps), ascending);
-	gap = gaps[samples.count / 4];
-	free(gaps);
-	return gap;
+		count += samples.at[i].reading.members[0].value -
+				 samples.at[i - 1].reading.members[0].value <
+			 period + period / 2;
+	return count;
 }
 
 /* Takes a disabled event. Returns its samples. */
 static struct records expect_rate(struct stream stream, u64 period)
 {
-	u64 start = clock_now(), elapsed;
+	struct witness witness = start_witness(period);
+	u64 start = clock_now(), batches = 0;
 	struct records samples;
 
 	event_enable(stream.event);
-	loop_for_samples(stream, SAMPLES, period);
+	for (; batches < MOST_BATCHES && witness.calm < CALM_PERIODS; batches++)
+		run_until_written(stream.ring, BATCH * SAMPLE_SIZE, BATCH * period, loop_witnessed,
+				  &witness);
 	event_disable(stream.event);
-	elapsed = clock_now() - start;
 	samples = take_samples(stream.ring);
-	if (expect_range(samples.count, RANGE(SAMPLES, elapsed / period + 1), "samples")->ok)
-		expect_range(short_gap(samples), RANGE(1, period + period / 2),
-			     "a short gap between samples, which is nearer one period than two");
+	expect_range(samples.count, RANGE(batches * BATCH, (clock_now() - start) / period + 1),
+		     "samples");
+	if (witness.calm < FEWEST_CALM_PERIODS)
+		unavailable("the host delays all timers", "run on a machine that is less busy");
+	/* A sample that falls on one of the loop's system calls is dropped, and costs two gaps. */
+	expect_at_least(single_gaps(samples, period), witness.calm / 3,
+			"gaps of one period, in %llu calm periods", witness.calm);
 	return samples;
 }
 
@@ -208,6 +248,20 @@ CHECK(sampling, timer_excludes_idle,
 	expect_equal(idle_samples(streams[1]), 0, "samples of the idle task");
 }
 
+/* Overflows that a late timer puts close together may share a signal. */
+static void expect_hangup_last(u64 limit)
+{
+	sigset_t set = only_signal(SIGRTMIN);
+	siginfo_t info = {};
+	u64 count = 0, hangups = 0;
+
+	for (; sigtimedwait(&set, &info, &(struct timespec){}) > 0; count++)
+		hangups += info.si_code == POLL_HUP;
+	expect_range(count, RANGE(1, limit), "signals");
+	expect_equal(hangups, 1, "signals with POLL_HUP");
+	expect_equal(info.si_code, POLL_HUP, "si_code of the last");
+}
+
 /* Some kernels hang when the limit runs out inside the timer's handler. */
 CHECK(sampling, refresh_limits_a_timer, "REFRESH(n) on a clock event gives n samples, and stops it",
       .meters = timer_meters, .invasive = true)
@@ -224,7 +278,7 @@ CHECK(sampling, refresh_limits_a_timer, "REFRESH(n) on a clock event gives n sam
 		stopped = event_count(stream.event);
 		work(4 * period / meter_unit(meter));
 		expect_equal(take_samples(stream.ring).count, limit, "samples");
-		expect_signals(stream.event, limit - 1, 1, "up to the limit");
+		expect_hangup_last(limit);
 		expect_equal(event_count(stream.event), stopped, "count after the limit");
 	}
 }
