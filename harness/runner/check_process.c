@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What happens in a check's own processes, around its body. */
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -42,6 +43,14 @@ static void report_trouble(enum trouble kind, const char *message, const char *r
 {
 	struct report *report = current_report;
 
+	/* Whatever could not be opened, the cause and the remedy are the same. */
+	if (errno == EMFILE && kind != TROUBLE_GARBLED) {
+		struct refusal refusal = refusal_explain(&(struct perf_event_attr){}, EMFILE);
+
+		kind = TROUBLE_UNAVAILABLE;
+		message = refusal.reason;
+		remedy = refusal.remedy;
+	}
 	if (!__atomic_exchange_n(&report->troubled, true, __ATOMIC_ACQ_REL)) {
 		report->trouble = kind;
 		COPY_TEXT(report->reason, message);

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <errno.h>
 #include <limits.h>
 #include <linux/futex.h>
 #include <perfvet/clock.h>
@@ -32,8 +31,6 @@ struct arena *arena_get(void)
 	if (arena)
 		return arena;
 	fd = memfd_create("perfvet-tasks", 0);
-	if (fd < 0 && errno == EMFILE)
-		unavailable("too few file descriptors", "raise the limit: ulimit -n");
 	if (fd < 0 || ftruncate(fd, sizeof(*arena)))
 		broken("cannot create the tasks' memory: %m");
 	arena_rejoin(fd);

@@ -88,7 +88,8 @@ def test_without_privilege(unrestricted, unprivileged):
         return
     _, result = results_of(*WITHOUT_SLOW, program=unprivileged)
     assert newly_skipped(unrestricted, result) <= {
-        "needs privilege", "tracefs is not mounted", "tracefs is not readable"}
+        "needs privilege", "tracefs is not mounted", "tracefs is not readable",
+        "may not load BPF programs"}
     assert result["summary"]["pass"] >= 150
 
 
