@@ -48,6 +48,9 @@ int event_open_error(struct perf_event_attr attr, pid_t tid, int cpu, const stru
 {
 	struct event *event = event_try_open(attr, tid, cpu, leader, 0);
 
+	/* That says nothing about the attr. */
+	if (!event && errno == EMFILE)
+		broken("cannot try an event: %m");
 	if (!event)
 		return errno;
 	event_close(event);

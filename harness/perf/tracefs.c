@@ -18,7 +18,7 @@ static char *read_from_detached_mount(const char *path)
 		close(context);
 	}
 	if (mount < 0) {
-		errno = ENODEV;
+		errno = errno == EMFILE ? EMFILE : ENODEV;
 		return NULL;
 	}
 	text = sysfile_read("/proc/self/fd/%d/%s", mount, path);
@@ -46,6 +46,8 @@ struct refusal tracepoint_find(const char *name, struct perf_event_attr *attr)
 		free(id);
 		return (struct refusal){};
 	}
+	if (error == EMFILE)
+		return refusal_explain(attr, error);
 	if (error == ENODEV)
 		return (struct refusal){
 			"tracefs is not mounted",
