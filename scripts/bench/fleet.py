@@ -34,30 +34,34 @@ def cost(expected_code: int, *command: str | Path) -> tuple[float, float]:
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
-def measure(hosts: int) -> tuple[float, float, float]:
-    with tempfile.TemporaryDirectory() as scratch:
-        folder, page = Path(scratch, "results"), Path(scratch, "page.html")
-        subprocess.run([sys.executable, "-c", GENERATE, folder, str(hosts), str(CHECKS_PER_AREA)],
-                       cwd=ROOT / "tests/self", check=True)
-        rounds = [(cost(0, sys.executable, "-c", PARSE_ONLY, folder),
-                   cost(1, sys.executable, ROOT / "scripts/perfvet-report", "fleet", folder,
-                        "--html", page, "--markdown", os.devnull)) for _ in range(ROUNDS)]
-        if f"{hosts:,} hosts in" not in page.read_text():
-            sys.exit("the report does not cover every host")
-        size = sum(path.stat().st_size for path in folder.iterdir())
-    parsing, _ = min(peer for peer, _ in rounds)
-    report, memory = min(own for _, own in rounds)
-    print(f"{hosts:,} generated results, {size >> 20} MiB: parsing {parsing:.2f} s, "
-          f"fleet {report:.2f} s and {memory:.0f} MiB")
-    return parsing, report, memory
+def generate(folder: Path, hosts: int) -> Path:
+    subprocess.run([sys.executable, "-c", GENERATE, folder, str(hosts), str(CHECKS_PER_AREA)],
+                   cwd=ROOT / "tests/self", check=True)
+    return folder
+
+
+def report(folder: Path, hosts: int) -> tuple[float, float]:
+    page = folder.with_suffix(".html")
+    spent = cost(1, sys.executable, ROOT / "scripts/perfvet-report", "fleet", folder,
+                 "--html", page, "--markdown", os.devnull)
+    if f"{hosts:,} hosts in" not in page.read_text():
+        sys.exit("the report does not cover every host")
+    return spent
 
 
 def main() -> int:
-    _, small, _ = measure(SMALL)
-    parsing, large, memory = measure(LARGE)
-    targets = [("fleet / parsing", large / parsing, 2),
-               ("peak memory, MiB", memory, 512),
-               (f"time for each host, {LARGE:,} / {SMALL}", (large / LARGE) / (small / SMALL), 1.2)]
+    with tempfile.TemporaryDirectory() as scratch:
+        small, large = (generate(Path(scratch, str(hosts)), hosts) for hosts in (SMALL, LARGE))
+        size = sum(path.stat().st_size for path in large.iterdir())
+        # The small fleet is repeated to make the same work: a short run is too easily a lucky one.
+        rounds = [(cost(0, sys.executable, "-c", PARSE_ONLY, large)[0], *report(large, LARGE),
+                   sum(report(small, SMALL)[0] for _ in range(LARGE // SMALL)))
+                  for _ in range(ROUNDS)]
+    parsing, whole, memory, in_parts = (min(figures) for figures in zip(*rounds))
+    print(f"{LARGE:,} generated results, {size >> 20} MiB: parsing {parsing:.1f} s, "
+          f"fleet {whole:.1f} s, {LARGE // SMALL} times {SMALL} of them {in_parts:.1f} s")
+    targets = [("fleet / parsing", whole / parsing, 2), ("peak memory, MiB", memory, 512),
+               (f"time for each host, {LARGE:,} / {SMALL}", whole / in_parts, 1.2)]
     for name, figure, limit in targets:
         print(f"{name}: {figure:.2f} (at most {limit}){'' if figure <= limit else ' MISSED'}")
     return int(any(figure > limit for _, figure, limit in targets))
