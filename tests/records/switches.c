@@ -83,7 +83,12 @@ CHECK(records, switches_match_the_scheduler,
 	before = switches_of(thread);
 	stream = stream_open(ATTR(meter, WITH_ORIGIN, .context_switch = 1), thread->tid, ANY_CPU);
 	since = clock_now();
-	take_turns(task_self(), 0, thread, 0, 7);
+	/* Unevenly, so that an error in every Nth switch cannot fall on the monitor each time. */
+	for (int i = 0; i < 40; i++) {
+		task_work(thread, 0);
+		if (check_random() & 1)
+			task_reschedule();
+	}
 	task_start(thread, yield_until_preempted, &flag, sizeof(flag));
 	while (!__atomic_load_n(&done, __ATOMIC_ACQUIRE))
 		sched_yield();
@@ -117,7 +122,7 @@ CHECK(records, clones_report_their_switches, "A swap of contexts is a switch out
 	struct records records;
 
 	event_enable(stream.event);
-	take_turns(a, 0, b, 0, 9);
+	take_turns(a, 0, b, 0, 30);
 	task_wait_asleep(a);
 	task_wait_asleep(b);
 	records = take_records(stream.ring);

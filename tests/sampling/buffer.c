@@ -33,19 +33,41 @@ static void pause_output(struct stream stream, bool pause)
 	event_ioctl(stream.event, PERF_EVENT_IOC_PAUSE_OUTPUT, pause);
 }
 
+/* Every word of each sample, since any of them may be the one at the edge. */
+static u64 count_torn(struct records samples, u64 id, u64 *time)
+{
+	u32 tid = gettid();
+	u64 torn = 0;
+
+	for (size_t i = 0; i < samples.count; i++) {
+		const struct record *record = &samples.at[i];
+		const struct reading *reading = &record->reading;
+
+		torn += record->pid != tid || record->tid != tid || record->origin.id != id ||
+			reading->members[0].id != id || reading->enabled < *time ||
+			reading->running != reading->enabled;
+		*time = reading->enabled;
+	}
+	return torn;
+}
+
 CHECK(sampling, buffer_wraps_around, "Samples stay whole and in order across pages and the end",
       EXACT_METERS)
 {
 	struct stream stream = WRITABLE(2, NUMBERED);
-	u64 done = 0;
+	u64 done = 0, time = 1;
 
 	expect_equal(stream.ring->page->data_offset, page_size(), "data_offset");
 	expect_equal(stream.ring->page->data_size, 2 * page_size(), "data_size");
-	while (done < SIZED(2, 20) * capacity(stream) + 1) {
+	/* In so many laps, the end falls before each word of a sample. */
+	while (done * SAMPLE_SIZE < SIZED(1, 5) * SAMPLE_SIZE / sizeof(u64) * stream.ring->size) {
 		u64 batch = 1 + check_random() % capacity(stream);
+		struct records samples;
 
 		work(batch);
-		expect_counts(take_samples(stream.ring), batch, done + 1, 1, "of a batch");
+		samples = take_samples(stream.ring);
+		expect_counts(samples, batch, done + 1, 1, "of a batch");
+		expect_equal(count_torn(samples, event_id(stream.event), &time), 0, "torn samples");
 		done += batch;
 		expect_equal(ring_head(stream.ring), done * SAMPLE_SIZE, "data_head");
 	}

@@ -219,7 +219,8 @@ static u64 cgroup_id_under(const char *root, const char *marker)
 static u64 own_cgroup_id(void)
 {
 	if (strstr(sysfile_read("/proc/self/cgroup") ?: "", "perf_event"))
-		return cgroup_id_under("/sys/fs/cgroup/perf_event", ":perf_event:");
+		return cgroup_id_under("/sys/fs/cgroup/perf_event", ":perf_event:") ?:
+			       cgroup_id_under("/sys/fs/cgroup", ":perf_event:");
 	return cgroup_id_under("/sys/fs/cgroup", "\n0::") ?:
 		       cgroup_id_under("/sys/fs/cgroup/unified", "\n0::");
 }

@@ -84,6 +84,23 @@ CHECK(sampling, period_outlasts_switches, "Switches and migrations keep the plac
 	expect_counts(take_samples(stream.ring), 3, 35, 7, "across migrations");
 }
 
+CHECK(sampling, fault_period_outlasts_switches,
+      "Page faults keep their place in the period across switches", .only = &meter_page_faults)
+{
+	u64 period = meter_unit(meter) * 3 / 2 + 1, count;
+	struct task *child = spawn(task_self());
+	struct stream stream = stream_open(ATTR(meter, EVERY(period)), child->tid, ANY_CPU);
+
+	for (int i = 0; i < 5; i++) {
+		task_pin(child, i % 2 ? home_cpu() : away_cpu());
+		task_work(child, 1);
+		task_wait_asleep(child);
+	}
+	count = event_count(stream.event);
+	expect_task_ops(child, count, 5, "count");
+	expect_counts(take_samples(stream.ring), count / period, period, period, "of faults");
+}
+
 CHECK(sampling, period_outlasts_disable, "DISABLE and RESET keep the place in the period",
       EXACT_METERS)
 {

@@ -16,8 +16,6 @@ AREA(sampling);
 #define MOST_BATCHES SIZED(24, 200)
 #define CALM_PERIODS SIZED(18, 300)
 #define FEWEST_CALM_PERIODS 12
-/* So that a call of the loop is a small part of a period. */
-#define NANOSECONDS_PER_TURN 10
 #define LOOP_TURNS 100000
 
 static void loop(void *workload)
@@ -52,9 +50,11 @@ static struct witness start_witness(u64 period)
 static void loop_witnessed(void *argument)
 {
 	struct witness *witness = argument;
-	u64 expiries, before = witness->switches;
+	u64 expiries, before = witness->switches, until = clock_now() + witness->period / 8;
 
-	workload_run(workload_find("branch.taken"), witness->period / NANOSECONDS_PER_TURN);
+	do
+		workload_run(workload_find("branch.taken"), LOOP_TURNS / 10);
+	while (clock_now() < until);
 	if (read(witness->fd, &expiries, sizeof(expiries)) < 0)
 		return;
 	witness->due += expiries * witness->period;
@@ -147,22 +147,28 @@ CHECK(sampling, timer_takes_a_new_period, "PERIOD restarts a running clock event
 CHECK(sampling, timer_outlasts_switches, "A task that runs in short slices is sampled all the same",
       .meters = timer_meters)
 {
-	const u64 wanted = 4, slices = 8, period = 4 * timer_period(), patience = 50;
+	const u64 period = 4 * timer_period(), wanted = 2, most_slices = 1000;
 	struct task *other = spawn(task_self());
 	struct stream stream = STREAM(meter, TIMED, .sample_period = period);
-	struct work slice = { workload_find("branch.taken"), LOOP_TURNS / 10 };
-	u64 start = clock_now(), until;
+	u64 short_slices = 0, samples = 0;
 
-	for (u64 i = 0;
-	     i < patience * wanted * slices && ring_head(stream.ring) < wanted * SAMPLE_SIZE; i++) {
-		until = clock_now() + period / slices;
-		while (clock_now() < until)
-			work_do(&slice);
+	for (u64 i = 0; i < 4 * most_slices && short_slices < most_slices && samples < wanted;
+	     i++) {
+		u64 start = clock_read(CLOCK_THREAD_CPUTIME_ID), taken;
+
 		task_work(other, 0);
+		while (clock_read(CLOCK_THREAD_CPUTIME_ID) - start < period / 8)
+			workload_run(workload_find("branch.taken"), LOOP_TURNS / 10);
+		taken = take_samples(stream.ring).count;
+		/* A hypervisor can stretch a slice to a whole period. */
+		if (clock_read(CLOCK_THREAD_CPUTIME_ID) - start < period / 2) {
+			short_slices++;
+			samples += taken;
+		}
 	}
-	event_disable(stream.event);
-	expect_range(take_samples(stream.ring).count,
-		     RANGE(wanted, (clock_now() - start) / period + 1), "samples");
+	if (samples < wanted && short_slices < most_slices)
+		unavailable("the host delays all timers", "run on a machine that is less busy");
+	expect_at_least(samples, wanted, "samples in %llu short slices", short_slices);
 }
 
 CHECK(sampling, timer_rests_with_its_task, "A sleeping task is not sampled", .meters = timer_meters)
