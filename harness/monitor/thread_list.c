@@ -171,6 +171,23 @@ void thread_list_of_tree(struct thread_list *list, struct process_tree *tree)
 	sort_threads(list);
 }
 
+static bool has_process(const struct process_tree *tree, pid_t pid)
+{
+	const struct tree_process *process = find_process(tree, pid);
+
+	return process && process->ours;
+}
+
+bool process_tree_has(const struct process_tree *tree, pid_t tid)
+{
+	pid_t pid = kill(tid, 0) && errno == ESRCH ? 0 : thread_process(tid), parent;
+
+	if (!pid || has_process(tree, pid))
+		return pid;
+	parent = status_field(tid, "PPid");
+	return parent == getpid() ? tree->adopts : has_process(tree, parent);
+}
+
 static void add_cgroup(struct thread_list *list, const char *path)
 {
 	char *text = sysfile_read("%s/cgroup.threads", path) ?: sysfile_read("%s/tasks", path);

@@ -143,6 +143,17 @@ void roster_update(struct roster *roster, const struct thread_list *list)
 	roster->started = true;
 }
 
+bool roster_is_stale(const struct roster *roster)
+{
+	for (size_t i = 0; i < roster->alive_count; i++) {
+		const struct watched *thread = roster->alive[i];
+
+		if (thread->suspect || !thread_exists(thread->id.pid, thread->id.tid))
+			return true;
+	}
+	return false;
+}
+
 void roster_refresh_young_names(struct roster *roster)
 {
 	u64 now = clock_now();

@@ -20,6 +20,8 @@ struct roster {
 
 /* Opens counters on new threads, and closes those of threads that are gone. */
 void roster_update(struct roster *roster, const struct thread_list *list);
+/* Whether a thread may have ended. Cheaper than a listing. */
+bool roster_is_stale(const struct roster *roster);
 /* A new thread soon execs or names itself, and may be gone before its first row. */
 void roster_refresh_young_names(struct roster *roster);
 void roster_write_rows(struct roster *roster, struct rows *rows);

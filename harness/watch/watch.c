@@ -22,6 +22,8 @@
 #define LONGEST_TICK (10 * MILLISECOND)
 /* Listing threads takes at most this fraction of one CPU. */
 #define LISTING_SHARE 20
+#define LONGEST_UNLISTED SECOND
+#define MOST_PIDS_TO_TRY 64
 
 struct watch {
 	struct target *target;
@@ -33,8 +35,8 @@ struct watch {
 	u64 listed_at;
 	u64 listing_costs[2]; /* of the last two, since one alone may be an outlier */
 	int loadavg_fd;
-	long newest_pid;
-	unsigned int listings_owed;
+	pid_t newest_pids[2]; /* at the last two ticks */
+	bool listing_owed;
 	bool cgroup_was_used;
 };
 
@@ -49,37 +51,45 @@ static void update_threads(struct watch *watch)
 	watch->listing_costs[1] = watch->listing_costs[0];
 	watch->listing_costs[0] = clock_read(CLOCK_THREAD_CPUTIME_ID) - before;
 	watch->listed_at = clock_now();
+	watch->listing_owed = false;
 	watch->cgroup_was_used |= watch->list.count != 0;
 	roster_update(&watch->roster, &watch->list);
 }
 
-/* /proc/loadavg ends with the pid that was handed out last. */
-static bool any_task_was_born(struct watch *watch)
+/* The pid that was handed out last, or 0. */
+static pid_t newest_pid(const struct watch *watch)
 {
 	char text[128] = "", *last;
-	long before = watch->newest_pid;
 
 	if (pread(watch->loadavg_fd, text, sizeof(text) - 1, 0) <= 0)
-		return true;
+		return 0;
 	last = strrchr(text, ' ');
-	watch->newest_pid = last ? atol(last) : 0;
-	return watch->newest_pid != before;
+	return last ? atoi(last) : 0;
 }
 
-/* Whether the set of threads may be changing. */
+/* Each new pid is tried twice, since it is handed out a moment before its thread shows. */
+static void check_for_births(struct watch *watch)
+{
+	pid_t tried = watch->newest_pids[1], newest = newest_pid(watch);
+
+	watch->newest_pids[1] = watch->newest_pids[0];
+	watch->newest_pids[0] = newest;
+	watch->listing_owed |= watch->target->cgroup || !newest || newest < tried ||
+			       newest - tried > MOST_PIDS_TO_TRY ||
+			       clock_now() - watch->listed_at > LONGEST_UNLISTED;
+	while (!watch->listing_owed && tried < newest)
+		watch->listing_owed = process_tree_has(&watch->tree, ++tried);
+}
+
+/* Whether the set of threads is growing. */
 static bool look_for_threads(struct watch *watch)
 {
+	u64 cost = MIN(watch->listing_costs[0], watch->listing_costs[1]);
 	size_t before = watch->list.count;
-	u64 since = clock_now() - watch->listed_at;
 
-	/* Twice: a pid is handed out a moment before its thread shows. */
-	if (any_task_was_born(watch))
-		watch->listings_owed = 2;
-	if ((watch->listings_owed || watch->target->cgroup || since > SECOND) &&
-	    since > MIN(watch->listing_costs[0], watch->listing_costs[1]) * LISTING_SHARE) {
-		watch->listings_owed -= watch->listings_owed != 0;
+	check_for_births(watch);
+	if (watch->listing_owed && clock_now() - watch->listed_at > cost * LISTING_SHARE)
 		update_threads(watch);
-	}
 	roster_refresh_young_names(&watch->roster);
 	return watch->list.count > before;
 }
@@ -94,7 +104,8 @@ static void report(struct watch *watch, bool last)
 	struct cell cells[watch->roster.columns->count];
 
 	rows_start_interval(&watch->rows, clock_now() - watch->started);
-	if (!last)
+	check_for_births(watch);
+	if (!last && (watch->listing_owed || roster_is_stale(&watch->roster)))
 		update_threads(watch);
 	if (remainder && !last)
 		remainder_read_totals(remainder);

@@ -27,6 +27,8 @@ struct process_tree {
 };
 
 void thread_list_of_tree(struct thread_list *list, struct process_tree *tree);
+/* Whether a new thread would be in the next listing. Far cheaper than making one. */
+bool process_tree_has(const struct process_tree *tree, pid_t tid);
 /* Includes the cgroups below. */
 void thread_list_of_cgroup(struct thread_list *list, const char *path);
 

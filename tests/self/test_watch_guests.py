@@ -5,10 +5,10 @@ import platform
 import shutil
 
 import pytest
-from monitors import (GETPPID, PUPPET, WRITES, by_thread, parse_folded, parse_rows, total,
-                      weight_of)
+from monitors import GETPPID, PUPPET, by_thread, parse_folded, parse_rows, total, weight_of
 from support import BUILD, ROOT, run
 
+NAMINGS, EXITS = "syscalls:sys_enter_prctl", "syscalls:sys_enter_exit"
 # One boot runs all cases. Each leaves its output in a file of its name.
 OLD_KERNEL = f"""
 box=/sys/fs/cgroup/box
@@ -17,17 +17,17 @@ calls="perfvet workload system.call --ops"
 {shutil.which("mkfifo")} orders answers rows
 
 # The puppet joins while it is watched, and works once it has a row.
-perfvet watch --cgroup $box -e {GETPPID},{WRITES},task-clock --interval 50ms --csv rows \\
+perfvet watch --cgroup $box -e {GETPPID},{NAMINGS},{EXITS},task-clock --interval 50ms --csv rows \\
     2>waiting || echo failed >rows &
 {PUPPET} <orders >answers &
 exec 3>orders 4<answers 5<rows
 read pid tid <&4; read heading <&5; echo $heading >cgroup; echo $pid >member
 [ $heading != failed ] || ! cat waiting || exit 1
-echo write 1000 >&3; read pid tid <&4
+echo name 61 >&3; read pid tid <&4
 echo $pid >$box/below/cgroup.procs
 while read row <&5; do echo $row >>cgroup; case $row in *,$pid,$pid,*) break; esac; done
 $calls 500 # outside the cgroup
-echo write 70 >&3; echo flash 30 >&3; echo exit >&3
+echo name 62 >&3; echo name 63 >&3; echo flash 30 >&3; echo exit >&3
 cat <&5 >>cgroup
 wait
 
@@ -90,8 +90,8 @@ def instructions(ops):
 def test_a_cgroup_is_watched_from_its_first_task_to_its_last(old_kernel):
     rows = rows_of(old_kernel, "cgroup")
     assert "waiting for its first task" in old_kernel["waiting"]
-    assert by_thread(rows, WRITES)[int(old_kernel["member"])] == 70
-    assert (total(rows, WRITES), total(rows, GETPPID)) == (100, 0)
+    assert by_thread(rows, NAMINGS) == {int(old_kernel["member"]): 2}
+    assert (total(rows, EXITS), total(rows, GETPPID)) == (30, 0)
     assert {row["pid"] for row in rows} <= {old_kernel["member"].strip(), ""}
 
 

@@ -4,7 +4,7 @@
  * with "PID TID" of the thread that takes the next. Threads are numbered as they start, from 0.
  *
  *   start N      start N threads that sleep      write N     write N times to WATCHED_ADDRESS
- *   tickers N    ... that wake every 20 ms       flash N     N threads in turn write once each
+ *   tickers N    ... that wake every 100 ms      flash N     N threads in turn write once each
  *   pass K       thread K takes the orders       spin MS     use CPU time in outer > inner
  *   leave K      the same, and this one exits    clock MS    ... in the vDSO
  *   name HEX     name this thread                recurse MS  ... at changing depths, in 2 threads
@@ -54,7 +54,7 @@ static void *await_turn(void *self)
 static void *tick(void *unused)
 {
 	for (;;)
-		usleep(20000);
+		usleep(100000);
 	return NULL;
 }
 
