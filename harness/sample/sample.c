@@ -135,6 +135,8 @@ static void summarise(const struct session *session)
 
 	notice("%llu samples of %s, %s%llu lost", session->samples, sampler->spec.name,
 	       exact ? "" : "at least ", lost + session->lost_in_pmu);
+	if (lost && !session->lost_in_buffers && !sampler->buffers.filled)
+		notice("no buffer was ever full: the kernel dropped them for reasons of its own");
 	if (session->throttles)
 		notice("the kernel throttled sampling %llu times; lower the rate",
 		       session->throttles);

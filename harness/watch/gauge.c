@@ -27,6 +27,8 @@ struct gauge {
 	struct counter *first; /* that has events */
 	struct totals peeked;  /* what gauge_has_moved() read from it */
 	bool has_peeked;
+	struct gauge *deferred; /* see gauge_defer() */
+	struct cell *deferred_cells;
 	struct counter counters[];
 };
 
@@ -106,10 +108,31 @@ bool gauge_has_moved(struct gauge *gauge)
 {
 	const struct totals *taken = &gauge->first->taken;
 
-	gauge->peeked = read_counter(gauge->first);
+	if (!gauge->has_peeked)
+		gauge->peeked = read_counter(gauge->first);
 	gauge->has_peeked =
 		gauge->peeked.enabled != taken->enabled || gauge->peeked.value != taken->value;
 	return gauge->has_peeked;
+}
+
+static u64 peeked_time(const struct gauge *gauge)
+{
+	return gauge->peeked.enabled - gauge->first->taken.enabled;
+}
+
+/* Not with hardware events: each of the two is multiplexed in its own way. */
+bool gauge_defer(struct gauge *inherited, struct gauge *own, struct cell *cells)
+{
+	for (size_t i = 0; i < own->columns->count; i++)
+		if (own->counters[i].part_count && event_spec_is_hardware(&own->columns->specs[i]))
+			return false;
+	if (!gauge_has_moved(own) || peeked_time(own) != peeked_time(inherited))
+		return false;
+	inherited->first->taken.enabled = inherited->peeked.enabled;
+	inherited->has_peeked = false;
+	own->deferred = inherited;
+	own->deferred_cells = cells;
+	return true;
 }
 
 static u64 growth(u64 now, u64 before)
@@ -153,8 +176,14 @@ void gauge_take(struct gauge *gauge, struct cell *cells)
 			if (is_total)
 				continue;
 		}
+		if (gauge->deferred) {
+			gauge->deferred->counters[i].taken.value +=
+				now.value - counter->taken.value;
+			gauge->deferred_cells[i].value += now.value - counter->taken.value;
+		}
 		counter->taken = now;
 	}
+	gauge->deferred = NULL;
 	gauge->has_peeked = false;
 }
 

@@ -31,6 +31,12 @@ bool gauge_has_moved(struct gauge *gauge);
 /* Adds what was counted since the last call to the cells, one for each column. */
 void gauge_take(struct gauge *gauge, struct cell *cells);
 
+/*
+ * For an inherited gauge that has moved, and `own` on the same thread. If only that thread ran,
+ * returns true, and the next gauge_take() of `own` stands in for that of `inherited` into `cells`.
+ */
+bool gauge_defer(struct gauge *inherited, struct gauge *own, struct cell *cells);
+
 /* Whether its thread has exited. Not for an inherited gauge. */
 bool gauge_has_ended(const struct gauge *gauge);
 /* Whether its thread and all that inherited it have exited. False if it cannot be mapped. */

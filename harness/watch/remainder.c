@@ -19,34 +19,35 @@ struct total {
 	 */
 	struct event *sentinel;
 	bool orphaned;
+	struct gauge *own; /* of that thread, or NULL */
 };
 
-static void add_total(struct remainder *remainder, struct gauge_place place, struct event *sentinel)
+/* NULL if the thread has exited, or the CPU is offline. */
+static struct total *add_total(struct remainder *remainder, struct gauge_place place)
 {
 	const struct event_spec *refused;
 	struct gauge *gauge = gauge_open(remainder->columns, place, &refused);
+	pid_t tid = place.is_cgroup ? 0 : place.tid;
 
-	if (gauge) {
-		remainder->totals = reallocate(remainder->totals, remainder->total_count + 1,
-					       sizeof(*remainder->totals));
-		remainder->totals[remainder->total_count++] =
-			(struct total){ gauge, place.is_cgroup ? 0 : place.tid, sentinel };
-	} else if (!place.is_cgroup && errno != ESRCH) {
-		event_spec_refused(refused, place.tid, errno);
-	} else if (place.is_cgroup && errno != ENODEV && errno != ENOENT) {
-		event_spec_refused(refused, 0, errno);
-	} else {
-		event_close(sentinel);
-	}
+	if (!gauge && (tid ? errno == ESRCH : errno == ENODEV || errno == ENOENT))
+		return NULL;
+	if (!gauge)
+		event_spec_refused(refused, tid, errno);
+	remainder->totals =
+		reallocate(remainder->totals, remainder->total_count + 1, sizeof(struct total));
+	remainder->totals[remainder->total_count] = (struct total){ gauge, tid };
+	return &remainder->totals[remainder->total_count++];
 }
 
 static void attach_thread(void *remainder, const struct listed_thread *thread)
 {
 	struct perf_event_attr attr = software_attr(PERF_COUNT_SW_DUMMY);
+	struct total *total =
+		add_total(remainder, (struct gauge_place){ .tid = thread->tid, .inherit = true });
 
 	attr.inherit = attr.disabled = 1;
-	add_total(remainder, (struct gauge_place){ .tid = thread->tid, .inherit = true },
-		  event_try_open(attr, thread->tid, sched_getcpu(), NULL, 0));
+	if (total)
+		total->sentinel = event_try_open(attr, thread->tid, sched_getcpu(), NULL, 0);
 }
 
 static void close_total(struct total total)
@@ -68,7 +69,7 @@ static void attach_cgroup(struct remainder *remainder, const struct target *targ
 	struct gauge_place place = { .tid = target->cgroup_fd, .is_cgroup = true };
 
 	for (int cpus = get_nprocs_conf(); place.cpu < cpus; place.cpu++)
-		add_total(remainder, place, NULL);
+		add_total(remainder, place);
 	if (!remainder->total_count)
 		unavailable(format_text("perf cannot count the cgroup %s", target->cgroup),
 			    "enable any controller in the root's cgroup.subtree_control; with "
@@ -86,24 +87,55 @@ struct remainder *remainder_open(const struct columns *columns, const struct tar
 	if (target->cgroup)
 		attach_cgroup(remainder, target);
 	else if (target->command)
-		add_total(remainder,
-			  (struct gauge_place){
-				  .tid = target->pid, .inherit = true, .from_exec = true },
-			  NULL);
+		add_total(remainder, (struct gauge_place){ .tid = target->pid,
+							   .inherit = true,
+							   .from_exec = true });
 	else
 		process_tree_attach(tree,
 				    &(struct attacher){ attach_thread, detach_all, remainder });
 	return remainder;
 }
 
-void remainder_thread_ended(struct remainder *remainder, pid_t tid)
+static int by_tid(const void *tid, const void *total)
 {
-	for (size_t i = 0; i < remainder->total_count; i++)
-		if (remainder->totals[i].tid == tid)
-			remainder->totals[i].orphaned = true;
+	return *(const pid_t *)tid - ((const struct total *)total)->tid;
 }
 
-void remainder_read_totals(struct remainder *remainder)
+static struct total *find_total(const struct remainder *remainder, pid_t tid)
+{
+	if (!remainder->total_count)
+		return NULL;
+	return bsearch(&tid, remainder->totals, remainder->total_count, sizeof(struct total),
+		       by_tid);
+}
+
+void remainder_thread_found(struct remainder *remainder, pid_t tid, struct gauge *own)
+{
+	struct total *total = find_total(remainder, tid);
+
+	if (total && !total->orphaned)
+		total->own = own;
+}
+
+void remainder_thread_ended(struct remainder *remainder, pid_t tid)
+{
+	struct total *total = find_total(remainder, tid);
+
+	if (total) {
+		total->own = NULL;
+		total->orphaned = true;
+	}
+}
+
+static bool needs_reading(struct remainder *remainder, struct total total, bool rows_follow)
+{
+	if (!total.tid || !rows_follow)
+		return true;
+	return gauge_has_moved(total.gauge) &&
+	       !(total.own && gauge_defer(total.gauge, total.own, remainder->counted));
+}
+
+void remainder_read_totals(struct remainder *remainder, bool rows_follow)
 {
 	size_t kept = 0;
 
@@ -111,7 +143,7 @@ void remainder_read_totals(struct remainder *remainder)
 		struct total total = remainder->totals[i];
 		bool ended = total.orphaned && total.sentinel && event_has_ended(total.sentinel);
 
-		if (!total.tid || gauge_has_moved(total.gauge))
+		if (needs_reading(remainder, total, rows_follow))
 			gauge_take(total.gauge, remainder->counted);
 		if (ended)
 			close_total(total);

@@ -10,7 +10,7 @@
 
 struct remainder {
 	const struct columns *columns;
-	struct total *totals;
+	struct total *totals; /* sorted by tid */
 	size_t total_count;
 	struct cell *counted; /* by the totals, since the start */
 	struct cell *shown;   /* in rows, since the start */
@@ -18,9 +18,12 @@ struct remainder {
 
 struct remainder *remainder_open(const struct columns *columns, const struct target *target,
 				 struct process_tree *tree);
+/* A thread has a gauge of its own, until remainder_thread_ended(). */
+void remainder_thread_found(struct remainder *remainder, pid_t tid, struct gauge *own);
 /* A thread is gone: its total can be closed as soon as its offspring are gone too. */
 void remainder_thread_ended(struct remainder *remainder, pid_t tid);
-void remainder_read_totals(struct remainder *remainder);
+/* With `rows_follow`, the threads' own gauges must be taken next. */
+void remainder_read_totals(struct remainder *remainder, bool rows_follow);
 void remainder_subtract(struct remainder *remainder, const struct cell *row);
 /* Fills in the remainder row. False if there is nothing in it. */
 bool remainder_take(struct remainder *remainder, struct cell *row);

@@ -13,12 +13,15 @@
 
 /* Kept free for reading /proc and a cgroup's folders. */
 #define SPARE_DESCRIPTORS 24
+/* Reading a name costs more than reading the counts. Just under the default interval. */
+#define NAME_LIFETIME (900 * MILLISECOND)
 
 struct watched {
 	struct listed_thread id;
 	char name[THREAD_NAME_SIZE];
 	struct gauge *gauge; /* NULL if the kernel refused, or once the thread has ended */
-	u64 found_at;
+	u64 found_at, named_at;
+	bool ran_since_named;
 	u64 name_due; /* 0 once the thread has had a row */
 	bool ran;     /* in the last interval that it has a row for */
 	bool suspect; /* the tid is listed, but may be a zombie's or a new thread's */
@@ -77,6 +80,9 @@ static struct watched *start_watching(struct roster *roster, struct listed_threa
 	thread->found_at = clock_now();
 	if (roster->started || place.from_exec)
 		thread->name_due = thread->found_at;
+	roster->has_young |= thread->name_due != 0;
+	if (roster->remainder && gauge)
+		remainder_thread_found(roster->remainder, id.tid, gauge);
 	thread_read_name(id.pid, id.tid, thread->name);
 	return thread;
 }
@@ -158,7 +164,7 @@ void roster_refresh_young_names(struct roster *roster)
 {
 	u64 now = clock_now();
 
-	for (size_t i = 0; i < roster->alive_count; i++) {
+	for (size_t i = 0; roster->has_young && i < roster->alive_count; i++) {
 		struct watched *thread = roster->alive[i];
 
 		if (!thread->name_due || now < thread->name_due)
@@ -176,26 +182,34 @@ static void write_row(struct roster *roster, struct watched *thread, struct rows
 	memset(thread->cells, 0, roster->columns->count * sizeof(struct cell));
 }
 
-static void read_thread(struct watched *thread)
+static void read_thread(struct watched *thread, u64 now, bool last)
 {
 	bool ran = gauge_has_moved(thread->gauge);
 
 	if (ran)
 		gauge_take(thread->gauge, thread->cells);
-	if (ran || thread->name_due)
+	thread->ran_since_named |= ran;
+	if (thread->name_due ||
+	    (thread->ran_since_named && (last || now - thread->named_at > NAME_LIFETIME))) {
 		thread_read_name(thread->id.pid, thread->id.tid, thread->name);
+		thread->named_at = now;
+		thread->ran_since_named = false;
+	}
 	/* Only a leader stays listed after its end: as a zombie, or when a sibling execs. */
 	thread->suspect |= thread->ran && !ran && thread->id.tid == thread->id.pid;
 	thread->ran = ran;
 	thread->name_due = 0;
 }
 
-void roster_write_rows(struct roster *roster, struct rows *rows)
+void roster_write_rows(struct roster *roster, struct rows *rows, bool last)
 {
+	u64 now = clock_now();
+
+	roster->has_young = false;
 	for (size_t i = 0; i < roster->alive_count; i++) {
 		if (!roster->alive[i]->gauge)
 			continue;
-		read_thread(roster->alive[i]);
+		read_thread(roster->alive[i], now, last);
 		write_row(roster, roster->alive[i], rows);
 	}
 	for (size_t i = 0; i < roster->ended_count; i++) {

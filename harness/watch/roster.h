@@ -16,6 +16,7 @@ struct roster {
 	size_t ended_count;
 	bool started; /* past the first listing */
 	bool told_refusal;
+	bool has_young; /* threads that have had no row yet */
 };
 
 /* Opens counters on new threads, and closes those of threads that are gone. */
@@ -24,6 +25,6 @@ void roster_update(struct roster *roster, const struct thread_list *list);
 bool roster_is_stale(const struct roster *roster);
 /* A new thread soon execs or names itself, and may be gone before its first row. */
 void roster_refresh_young_names(struct roster *roster);
-void roster_write_rows(struct roster *roster, struct rows *rows);
+void roster_write_rows(struct roster *roster, struct rows *rows, bool last);
 
 #endif

@@ -108,10 +108,10 @@ static void report(struct watch *watch, bool last)
 	if (!last && (watch->listing_owed || roster_is_stale(&watch->roster)))
 		update_threads(watch);
 	if (remainder && !last)
-		remainder_read_totals(remainder);
-	roster_write_rows(&watch->roster, &watch->rows);
+		remainder_read_totals(remainder, true);
+	roster_write_rows(&watch->roster, &watch->rows, last);
 	if (remainder && last)
-		remainder_read_totals(remainder);
+		remainder_read_totals(remainder, false);
 	if (remainder && remainder_take(remainder, cells)) {
 		rows_write(&watch->rows, "(remainder)", 0, 0, cells);
 		watch->cgroup_was_used = true;

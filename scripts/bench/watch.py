@@ -6,17 +6,15 @@ import resource
 import signal
 import subprocess
 import sys
-import tempfile
-import time
 from pathlib import Path
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
 EVENTS = "task-clock,page-faults,minor-faults,major-faults"
 SMALL, LARGE = 100, 1000
-INTERVAL_MS, SECONDS, ROUNDS = 100, 3, 3
+INTERVAL_MS, INTERVALS, ROUNDS = 100, 100, 2
 
 
-def cost(tool: str, order: str, threads: int, output: Path) -> float:
+def cost(tool: str, order: str, threads: int, intervals: int) -> float:
     """CPU seconds of the tool, from its start to its end, on a puppet with that many threads."""
     with subprocess.Popen([BUILD / "self/puppet"], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                           text=True) as puppet:
@@ -24,26 +22,37 @@ def cost(tool: str, order: str, threads: int, output: Path) -> float:
         print(order, threads - 1, file=puppet.stdin, flush=True)
         puppet.stdout.readline()
         puppet.stdout.readline()
-        ours = [f"{BUILD}/perfvet", "watch", "--interval", f"{INTERVAL_MS}ms", "--csv", str(output)]
-        peer = ["perf", "stat", "--per-thread", "-I", str(INTERVAL_MS), "-x,", "-o", str(output)]
+        ours = [f"{BUILD}/perfvet", "watch", "--interval", f"{INTERVAL_MS}ms", "--csv", "-"]
+        peer = ["perf", "stat", "--per-thread", "-I", str(INTERVAL_MS), "-x,", "-o", "/dev/stdout"]
         process = subprocess.Popen([*(ours if tool == "watch" else peer), "-e", EVENTS,
-                                    "-p", str(puppet.pid)], stderr=subprocess.DEVNULL)
-        time.sleep(SECONDS)
-        process.send_signal(signal.SIGINT)
+                                    "-p", str(puppet.pid)], stdout=subprocess.PIPE)
+        assert process.stdout
+        # Both do the same work, however busy the machine is. perf has a line for each event.
+        lines = intervals * threads * (1 if tool == "watch" else len(EVENTS.split(",")))
+        for line in process.stdout:
+            lines -= b"puppet" in line
+            if not lines:
+                process.send_signal(signal.SIGINT)
+                break
+        else:
+            sys.exit(f"{tool} ended {lines} lines early")
+        process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
-    rows = output.read_text().count("puppet") / (1 if tool == "watch" else len(EVENTS.split(",")))
-    if rows < threads * SECONDS * 1000 / INTERVAL_MS / 2:
-        sys.exit(f"{tool} gave only {rows:.0f} rows, and exited with {process.returncode}")
     return float(usage.ru_utime + usage.ru_stime)
 
 
-def measure(kind: str, order: str, output: Path) -> list[tuple[str, float, float]]:
-    runs = (("watch", SMALL), ("watch", LARGE), ("perf", LARGE))
-    rounds = [[cost(tool, order, threads, output) for tool, threads in runs] for _ in range(ROUNDS)]
-    small, large, peer = (min(costs[i] for costs in rounds) for i in range(len(runs)))
-    print(f"{kind} threads: watch {small:.3f} s on {SMALL} and {large:.3f} s on {LARGE:,}; "
-          f"perf stat {peer:.3f} s on {LARGE:,}")
+def least(*runs: tuple[str, str, int, int]) -> list[float]:
+    rounds = [[cost(*run) for run in runs] for _ in range(ROUNDS)]
+    return [min(costs[i] for costs in rounds) for i in range(len(runs))]
+
+
+def measure(kind: str, order: str) -> list[tuple[str, float, float]]:
+    small, large, peer = least(("watch", order, SMALL, INTERVALS),
+                               ("watch", order, LARGE, INTERVALS),
+                               ("perf", order, LARGE, INTERVALS))
+    print(f"{kind} threads, {INTERVALS} intervals: watch {small:.3f} s on {SMALL} and "
+          f"{large:.3f} s on {LARGE:,}; perf stat {peer:.3f} s on {LARGE:,}", flush=True)
     return [(f"{kind}: watch / perf stat", large / peer, 1),
             (f"{kind}: time for each thread, {LARGE:,} / {SMALL}",
              (large / LARGE) / (small / SMALL), 1.2)]
@@ -52,9 +61,10 @@ def measure(kind: str, order: str, output: Path) -> list[tuple[str, float, float
 def main() -> int:
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-    with tempfile.TemporaryDirectory() as scratch:
-        targets = [target for kind, order in (("sleeping", "start"), ("waking", "tickers"))
-                   for target in measure(kind, order, Path(scratch, "rows"))]
+    ours, peer = least(("watch", "start", LARGE, 1), ("perf", "start", LARGE, 1))
+    print(f"attaching to {LARGE:,} threads, one interval and detaching: watch {ours:.3f} s; "
+          f"perf stat {peer:.3f} s", flush=True)
+    targets = measure("sleeping", "start") + measure("waking", "tickers")
     for name, figure, limit in targets:
         print(f"{name}: {figure:.2f} (at most {limit}){'' if figure <= limit else ' MISSED'}")
     return int(any(figure > limit for _, figure, limit in targets))

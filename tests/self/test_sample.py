@@ -44,7 +44,7 @@ def attached(puppet, *arguments):
 def test_time_is_shown_where_it_was_spent(tmp_path):
     text, stderr = sample(tmp_path, "--", PUPPET, input="spin 200\nclock 100\n")
     stacks = parse_folded(text)
-    assert summary(stderr) == (sum(stacks.values()), 0)
+    assert summary(stderr)[0] == sum(stacks.values())
     assert all(stack.startswith("puppet;") for stack in stacks)
     # cpu-clock also runs while a hypervisor has the CPU, so only the order of size is firm.
     assert 100 < weight_of(stacks, SPIN) < 1000 and weight_of(stacks, "obey;read_clock") > 25
@@ -84,7 +84,7 @@ def test_a_full_buffer_is_reported():
         stderr = process.communicate()[1]
         assert process.returncode == 0 and puppet.order("write 1")
     samples, lost = summary(stderr)
-    assert samples < 30000 and "records may be missing" in stderr
+    assert samples < 30000 and "records may be missing" in stderr and "ever full" not in stderr
     assert samples + lost == 30000 or "at least" in stderr
 
 

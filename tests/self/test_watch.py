@@ -110,6 +110,25 @@ def test_threads_that_are_never_seen_go_to_the_remainder(puppet):
 
 
 @needs_watchpoints
+def test_the_remainder_comes_in_its_own_interval_between_work_done_alone(puppet):
+    with watching(puppet, events=f"task-clock,{WRITES}") as watcher:
+        for order, so_far in (("write 7", 7), ("flash 9", 16), ("write 5", 21), ("flash 3", 24)):
+            puppet.order(order)
+            watcher.until(lambda rows: total(watcher.rows, WRITES) >= so_far)
+            assert total(watcher.rows, WRITES) == so_far
+        puppet.order("exit")
+        rows = watcher.finish()
+    assert (by_thread(rows, WRITES)[puppet.pid], total(rows, WRITES)) == (12, 24)
+
+
+def test_a_new_name_shows(puppet):
+    with watching(puppet, events="faults") as watcher:
+        watcher.sees(puppet.pid)
+        puppet.order(f"name {b'renamed'.hex()}")
+        watcher.until(lambda rows: rows[0]["label"] == "renamed")
+
+
+@needs_watchpoints
 def test_attaching_amid_new_threads_counts_each_once(puppet):
     puppet.order("start 50", "churn", "churn")
     for _ in range(5):
