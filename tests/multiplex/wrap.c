@@ -2,6 +2,9 @@
 #include <perfvet/check.h>
 #include <perfvet/matrix.h>
 
+#define FAST_WORKLOAD "int.add.128.i32"
+#define STEP_OPS (1 << 26)
+
 AREA(multiplex);
 
 /* Arm's counters have 32 bits, and so has the longest period of some x86 ones. */
@@ -11,8 +14,7 @@ CHECK(multiplex, counts_past_32_bits, "A count goes on past 2^32 with no read in
 	const struct core_type *core = core_type_of(home_cpu()) ?: core_type_at(0);
 	const struct model_event *event = model_event_named(cpu_model_generic(), "instructions");
 	struct counter_group alone = counter_group_open(core, event, COMPANY_NONE);
-	struct cell cell =
-		cell_plan(event, workload_find("int.add.128.i32"), (1ULL << 32) + (1 << 26));
+	struct cell cell = cell_plan(event, workload_find(FAST_WORKLOAD), (1ULL << 32) + (1 << 26));
 	struct measurement *count;
 
 	cells_measure(&cell, 1, &alone, 0);
@@ -20,4 +22,28 @@ CHECK(multiplex, counts_past_32_bits, "A count goes on past 2^32 with no read in
 	if (!count->ok && cell.growth < cell.predicted.count.min - (1LL << 30))
 		snprintf(count->looks_like, sizeof(count->looks_like),
 			 "lost a wrap of the counter");
+}
+
+/* A read leaves the driver with a narrow value, which the next difference must allow for. */
+CHECK(multiplex, reads_across_a_wrap, "Each of many reads on the way to 2^32 is right",
+      .only = &meter_instructions, .level = LEVEL_FULL)
+{
+	const struct workload *workload = workload_find(FAST_WORKLOAD);
+	s64 step = workload_manifest(workload, STEP_OPS).instructions;
+	struct event *event = OPEN(meter, .pinned = 1);
+	struct reading before, after;
+
+	for (u64 done = 0; done <= 1ULL << 32; done += step) {
+		u64 start = clock_now();
+		bool counted = event_try_read(event, &before);
+
+		workload_run(workload, STEP_OPS);
+		if (!counted || !event_try_read(event, &after))
+			unavailable("no free counter", "stop other users of the PMU");
+		/* The reads, and an interrupt at most every microsecond. */
+		expect_range(after.members[0].value - before.members[0].value,
+			     RANGE(step, step + meter->overhead.step +
+						 (clock_now() - start) / MICROSECOND),
+			     "growth from %llu", done);
+	}
 }
