@@ -4,6 +4,7 @@
  * skips what is overdue. So only the most samples are a sharp bound; the gaps show too few.
  */
 #include <perfvet/check.h>
+#include <perfvet/emulator.h>
 #include <sys/timerfd.h>
 
 #include "sigio.h"
@@ -66,6 +67,27 @@ static void loop_witnessed(void *argument)
 		witness->streak = 0;
 }
 
+/* A guest of a busy host gets its timers late, and keeps only a longer period. */
+static u64 calm_period(void)
+{
+	const u64 shortest = timer_period(), trial = 8;
+
+	for (u64 period = shortest; period <= 64 * shortest; period *= 4) {
+		struct witness witness = start_witness(period);
+		u64 end = witness.due + trial * period, switches = task_switches();
+
+		while (witness.due < end)
+			loop_witnessed(&witness);
+		close(witness.fd);
+		if (witness.calm >= trial / 2)
+			return period;
+		/* Against other tasks, a longer one is no help. */
+		if (!host_is_emulated() && task_switches() != switches)
+			break;
+	}
+	return shortest;
+}
+
 /* Gaps that are nearer to one period than to two, in the time that the event counted. */
 static u64 single_gaps(struct records samples, u64 period)
 {
@@ -112,7 +134,7 @@ static void expect_periods(struct records samples, u64 period)
 CHECK(sampling, timer_keeps_its_period, "A clock event samples once in each period of CPU time",
       .meters = timer_meters)
 {
-	u64 period = timer_period() + check_random() % 1000;
+	u64 period = calm_period() + check_random() % 1000;
 
 	expect_periods(
 		expect_rate(STREAM(meter, TIMED, .disabled = 1, .sample_period = period), period),
@@ -122,7 +144,7 @@ CHECK(sampling, timer_keeps_its_period, "A clock event samples once in each peri
 CHECK(sampling, timer_keeps_its_frequency, "With freq, a clock event's period is a second over it",
       .meters = timer_meters)
 {
-	u64 frequency = MAX(1, SECOND / timer_period()), period = SECOND / frequency;
+	u64 frequency = MAX(1, SECOND / calm_period()), period = SECOND / frequency;
 
 	expect_periods(expect_rate(STREAM(meter, TIMED, .disabled = 1, .freq = 1,
 					  .sample_freq = frequency),
@@ -134,7 +156,7 @@ CHECK(sampling, timer_takes_a_new_period, "PERIOD restarts a running clock event
       .meters = timer_meters)
 {
 	struct stream stream = STREAM(meter, TIMED, .sample_period = 3600 * SECOND);
-	u64 period = timer_period();
+	u64 period = calm_period();
 
 	event_ioctl(stream.event, PERF_EVENT_IOC_PERIOD, (uintptr_t)&period);
 	loop_for_samples(stream, 2, period);
