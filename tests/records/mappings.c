@@ -151,17 +151,23 @@ CHECK(records, mmap_flags_pick_code_or_data, "mmap reports only code, and mmap_d
 }
 
 /* The record has the whole mapping that grew. */
-static void expect_growth(struct stream stream, const char *last_byte, const char *name)
+static void expect_growth(struct stream stream, const char *last_byte, const char *name,
+			  const char *nameless_from)
 {
 	const struct mapping_record *mapping;
 	struct records records;
+	const char *observed;
 
 	event_disable(stream.event);
 	records = take_records(stream.ring);
 	if (!expect_at_least(records.count, 1, "records of the growing %s", name)->ok)
 		return;
 	mapping = &records.at[records.count - 1].mapping;
-	expect_name(records.at[records.count - 1].name ?: "", name, "file name");
+	observed = records.at[records.count - 1].name ?: "";
+	if (nameless_from && mapping->address >= (uintptr_t)nameless_from &&
+	    !strcmp(observed, "//anon"))
+		name = "//anon";
+	expect_name(observed, name, "file name");
 	expect_range((uintptr_t)last_byte,
 		     RANGE(mapping->address, mapping->address + mapping->length - 1),
 		     "an address in the new part");
@@ -180,11 +186,12 @@ CHECK(records, heap_and_stack_report_growth, "A heap or a stack that grows gives
 	MUST(brk(heap + 2 * page_size()));
 	event_enable(stream.event);
 	MUST(brk(heap + 5 * page_size()));
-	expect_growth(stream, heap + 5 * page_size() - 1, "[heap]");
+	/* The interface promises no name for such a later piece, and Linux 6.1 gives none. */
+	expect_growth(stream, heap + 5 * page_size() - 1, "[heap]", heap);
 	event_enable(stream.event);
 	stack = alloca(depth);
 	*stack = 1;
-	expect_growth(stream, (const char *)stack, "[stack]");
+	expect_growth(stream, (const char *)stack, "[stack]", NULL);
 }
 
 CHECK(records, mmap2_shows_a_locked_mapping, "MMAP2 has MAP_LOCKED for a locked mapping alone",
