@@ -5,6 +5,14 @@
 #include <perfvet/run.h>
 #include <perfvet/trouble.h>
 #include <string.h>
+#include <unistd.h>
+
+/* Where root gets the same advice, the kernel's configuration is the likelier cause. */
+static bool blames_privilege(const struct outcome *outcome)
+{
+	return strstr(outcome->reason, "privilege") ||
+	       (geteuid() && strstr(outcome->remedy, "run as root"));
+}
 
 /* Each returns what is lacking; the reason is NULL if nothing is. */
 
@@ -35,7 +43,7 @@ static struct refusal lack_of_privilege(const struct run *run)
 	for (size_t i = 0; i < run->result_count; i++) {
 		const struct outcome *outcome = &run->results[i].outcome;
 
-		if (outcome->verdict == VERDICT_SKIP && strstr(outcome->reason, "privilege"))
+		if (outcome->verdict == VERDICT_SKIP && blames_privilege(outcome))
 			return (struct refusal){ outcome->reason, outcome->remedy };
 	}
 	return (struct refusal){};
