@@ -22,8 +22,10 @@ Listener = Callable[[int, bytes], None]  # takes a descriptor, 1 or 2, and what 
 
 
 class Console:
-    def __init__(self, listener: Listener | None = None) -> None:
+    def __init__(self, listener: Listener | None = None,
+                 step_ended: Callable[[], None] = lambda: None) -> None:
         self.listener = listener
+        self.step_ended = step_ended
         self.ready = False
         self.done = False
         self.panicked = False
@@ -91,6 +93,7 @@ class Console:
             self._packed.clear()
         elif verb == "status":
             self.current.status = int(rest)
+            self.step_ended()
         elif verb == "done":
             self.done = True
         elif verb == "failed" and not self.ready:

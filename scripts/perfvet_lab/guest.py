@@ -7,7 +7,7 @@ import select
 import subprocess
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path, PurePosixPath
 
@@ -72,13 +72,14 @@ class Guest:
                 "-initrd", str(initramfs), "-append", f"{arguments} {self.append}".strip()]
 
     def boot(self, steps: Sequence[Step], files: userland.Files | None = None,
-             listener: Listener | None = None) -> "Session":
+             listener: Listener | None = None,
+             step_ended: Callable[[], None] = lambda: None) -> "Session":
         """A panic or a hang is an incident of the last step that began; later ones are left out."""
         job = json.dumps([asdict(step) for step in steps]).encode()
         contents: userland.Files = {
             **{PurePosixPath(step.folder): None for step in steps},
             PurePosixPath(PERFVET): self.perfvet, PurePosixPath("/job.json"): job, **(files or {})}
-        session = Session(self, Console(listener))
+        session = Session(self, Console(listener, step_ended))
         with tempfile.TemporaryFile() as initramfs:
             initramfs.write(userland.initramfs(self.arch, contents))
             initramfs.flush()

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Runs checks on the lab's kernel under many settings of its switches, many to a boot."""
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -7,6 +8,8 @@ from .catalogue import Catalogue, Check, Fault
 from .guest import PERFVET, Guest, run_command
 from .host import LabError, say
 from .job import Outcome, Step
+
+QUIET_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,19 @@ def by_level(checks: Iterable[Check]) -> list[list[Check]]:
     for check in checks:
         levels.setdefault(check.level, []).append(check)
     return list(levels.values())
+
+
+class Progress:
+    def __init__(self, total: int) -> None:
+        self.total = total
+        self.done = 0
+        self.last_said = time.monotonic()
+
+    def advance(self) -> None:
+        self.done += 1
+        if time.monotonic() - self.last_said > QUIET_SECONDS:
+            self.last_said = time.monotonic()
+            say(f"{self.done} of {self.total} runs done")
 
 
 class Bench:
@@ -49,8 +65,10 @@ class Bench:
     def run(self, trials: Sequence[Trial]) -> list[Outcome]:
         """One outcome for each trial. After a panic or a hang, the rest get a new guest."""
         outcomes: list[Outcome] = []
+        progress = Progress(len(trials))
         while len(outcomes) < len(trials):
-            session = self.guest.boot([self.step_for(trial) for trial in trials[len(outcomes):]])
+            session = self.guest.boot([self.step_for(trial) for trial in trials[len(outcomes):]],
+                                      step_ended=progress.advance)
             steps = session.console.steps or [session.console.boot]
             if any(step.incidents for step in steps):
                 say(f"the kernel had trouble; the console log is {session.save_log()}")

@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Arm's PMU gives an event a 64-bit counter, or a chained pair, if it asks for one. */
+#include <glob.h>
+#include <perfvet/check.h>
+
+AREA(counting);
+
+static bool has_long_format(void)
+{
+	glob_t found;
+
+	return !glob("/sys/bus/event_source/devices/armv[89]*/format/long", 0, NULL, &found);
+}
+
+static const struct feature feature_long_counters = {
+	.name = "Arm's format `long`",
+	.present = has_long_format,
+	.reason = "only Arm PMUs have a choice of counter width",
+	.remedy = "none is needed",
+};
+
+CHECK(counting, long_counter_reads_the_work, "An event with Arm's format `long` counts the same",
+      .with = METER_HARDWARE, .needs = { &feature_long_counters })
+{
+	struct event *event = OPEN(meter, .config1 = 1);
+
+	work(2);
+	expect_ops(event_count(event), 2, "count");
+	task_reschedule();
+	work(3);
+	event_disable(event);
+	expect_ops(event_count(event), 5, "count after a context switch");
+}

@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Samples and the other records reach a buffer by different paths, which must agree on its way. */
+#include <perfvet/check.h>
+#include <perfvet/stream.h>
+
+AREA(records);
+
+CHECK(records, follow_a_backward_buffer, "With write_backward, other records go the samples' way",
+      .only = &meter_watchpoint)
+{
+	static const char *const names[] = { "first", "second", "third" };
+	struct stream stream = STREAM(meter, .write_backward = 1, .comm = 1, .sample_period = 1,
+				      .sample_type = PERF_SAMPLE_TID);
+	struct record record;
+	size_t seen = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		task_rename(task_self(), names[i]);
+		work(1);
+	}
+	event_ioctl(stream.event, PERF_EVENT_IOC_PAUSE_OUTPUT, 1);
+	ring_seek_newest(stream.ring);
+	for (; seen < 2 * ARRAY_SIZE(names) && ring_older(stream.ring, &record); seen++) {
+		expect_equal(record.type, seen % 2 ? PERF_RECORD_COMM : PERF_RECORD_SAMPLE,
+			     "type of record %zu, from the newest", seen);
+		if (record.type == PERF_RECORD_COMM)
+			expect_name(record.name, names[ARRAY_SIZE(names) - 1 - seen / 2], "name");
+	}
+	expect_equal(seen + ring_older(stream.ring, &record), 2 * ARRAY_SIZE(names), "records");
+}

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A CPU that has nothing to do runs the idle task, whose ids are 0. */
+#include <perfvet/check.h>
+#include <perfvet/stream.h>
+#include <sys/stat.h>
+
+/* The first pid namespace has this inode number. In others, every outsider's id is 0 too. */
+#define FIRST_PID_NAMESPACE 0xeffffffcU
+#define PERIODS 10
+
+AREA(system);
+
+static size_t idle_samples(struct stream stream)
+{
+	size_t count = 0;
+
+	event_disable(stream.event);
+	for_each_record(stream.ring, record)
+		count += record.type == PERF_RECORD_SAMPLE && !record.origin.tid;
+	return count;
+}
+
+CHECK(system, exclude_idle_drops_idle_samples, "With exclude_idle, cpu-clock skips the idle task",
+      .invasive = true, .only = &meter_dummy)
+{
+	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
+					.config = PERF_COUNT_SW_CPU_CLOCK,
+					.sample_period = timer_period(),
+					.sample_type = PERF_SAMPLE_TID };
+	struct stream plain, excluding;
+	struct stat namespace;
+
+	if (!stat("/proc/self/ns/pid", &namespace) && namespace.st_ino != FIRST_PID_NAMESPACE)
+		unavailable("in a pid namespace", "run outside the container");
+	plain = stream_open(attr, ANY_TASK, home_cpu());
+	attr.exclude_idle = 1;
+	excluding = stream_open(attr, ANY_TASK, home_cpu());
+	for (int i = 0; i < PERIODS; i++)
+		clock_sleep(attr.sample_period * 3 / 2);
+	if (!idle_samples(plain))
+		unavailable("the CPU was never idle", "stop other work on it");
+	expect_equal(idle_samples(excluding), 0, "samples of the idle task");
+}
