@@ -70,3 +70,19 @@ CHECK(counting, return_probe_strikes_last, "A uretprobe counts after the functio
 		expect_equal(event_count(event), call + 1, "count after it");
 	}
 }
+
+/* The next context switch would start an event that was only marked as enabled, but late. */
+CHECK(counting, runs_from_the_exec_on, "An event that exec enables is never left waiting",
+      .without = METER_SLOW | METER_HARDWARE)
+{
+	struct task *child = spawn(task_self());
+	struct event *event = OPEN_ON(child, meter, .disabled = 1, .enable_on_exec = 1,
+				      .read_format = FORMAT_TIMES);
+	struct reading reading;
+
+	task_exec(child);
+	task_work(child, 1);
+	reading = event_read(event);
+	expect_at_least(reading.running, 1, "time running");
+	expect_equal(reading.enabled - reading.running, 0, "time enabled but not running");
+}

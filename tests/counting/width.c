@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Arm's PMU gives an event a 64-bit counter, or a chained pair, if it asks for one. */
+/* A hardware counter is narrower than the count, and wraps around. */
 #include <glob.h>
 #include <perfvet/check.h>
 
@@ -30,4 +30,19 @@ CHECK(counting, long_counter_reads_the_work, "An event with Arm's format `long` 
 	work(3);
 	event_disable(event);
 	expect_ops(event_count(event), 5, "count after a context switch");
+}
+
+/*
+ * A counter starts one period below its wrap-around. A short period thus brings within reach what
+ * a counting event meets only after billions of events: a wrap between two reads.
+ */
+CHECK(counting, reads_straddle_a_wrap, "Reads before and after a counter wraps are both right",
+      .with = METER_HARDWARE, .invasive = true)
+{
+	struct event *event = OPEN(meter, .sample_period = meter_unit(meter) * 5 / 2);
+
+	for (u64 units = 1; units <= 8; units++) {
+		work(1);
+		expect_ops(event_count(event), units, "count after %llu units", units);
+	}
 }

@@ -44,3 +44,23 @@ CHECK(groups, newcomer_changes_no_member, "Members keep their counts and states 
 	expect_equal(event_count(busy), 7, "count of an earlier member");
 	expect_equal(event_count(off), 0, "count of one that was never enabled");
 }
+
+CHECK(groups, every_position_counts, "Each member of a large group runs, wherever it stands",
+      .only = &meter_page_faults)
+{
+	const u64 format = PERF_FORMAT_GROUP, size = 9;
+	struct event *leader = OPEN(meter, .disabled = 1, .read_format = format);
+	struct reading reading;
+
+	for (u64 i = 1; i < size; i++)
+		OPEN_IN(leader, meter);
+	event_enable(leader);
+	work(2);
+	event_disable(leader);
+	reading = event_read(leader);
+	expect_equal(reading.count, size, "members");
+	expect_ops(reading.members[0].value, 2, "count of the leader");
+	for (u64 i = 1; i < reading.count; i++)
+		expect_equal(reading.members[i].value, reading.members[0].value,
+			     "count of member %llu", i);
+}

@@ -66,6 +66,24 @@ CHECK(inherit, later_event_stays_with_the_parent,
 	expect_equal(event_count(inherited), 0, "total of the first event");
 }
 
+/*
+ * Above, the parent may hold a clone by the time of the open. The monitor gets the CPU straight
+ * back from its child, and so its original context: then only a generation number tells the two
+ * contexts apart.
+ */
+CHECK(inherit, later_event_stays_with_the_opener,
+      "A new event on an original context ends its swaps", .without = METER_SWAP_BLIND)
+{
+	struct event *later;
+	struct task *earlier;
+
+	OPEN(&meter_dummy, .inherit = 1);
+	earlier = spawn_clone(task_self());
+	later = OPEN(meter);
+	take_turns(task_self(), 1, earlier, 3, ROUNDS);
+	expect_ops(event_count(later), ROUNDS, "count of the later event");
+}
+
 CHECK(inherit, exec_enables_only_its_own_clone, "After one clone's exec, its sibling is still off",
       .without = METER_SWAP_BLIND)
 {

@@ -100,6 +100,8 @@ CHECK(system, cgroup_counts_its_members, "Tasks in a cgroup and below it count, 
 
 	work(1);
 	take_turns(member, 1, nested, 2, 3);
+	/* An outsider that is in none of these cgroups, just after a member. */
+	work(4);
 	take_turns(nested, 1, stranger, 3, 2);
 	expect_ops(event_count(outer), 11, "count of the outer cgroup");
 	expect_ops(event_count(inner), 8, "count of the inner cgroup");
@@ -131,6 +133,8 @@ CHECK(system, cgroup_time_is_its_members, "Both times advance only while a membe
 	asleep = event_read(event);
 	expect_spun(asleep.enabled, 20, "time enabled");
 	expect_spun(asleep.running, 20, "time running");
+	if (!(meter->traits & METER_HARDWARE))
+		expect_equal(asleep.enabled - asleep.running, 0, "time enabled but not running");
 	task_spin(task_self(), 5);
 	expect_unchanged(asleep, event_read(event), "with no member on the CPU");
 }

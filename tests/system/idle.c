@@ -2,10 +2,7 @@
 /* A CPU that has nothing to do runs the idle task, whose ids are 0. */
 #include <perfvet/check.h>
 #include <perfvet/stream.h>
-#include <sys/stat.h>
 
-/* The first pid namespace has this inode number. In others, every outsider's id is 0 too. */
-#define FIRST_PID_NAMESPACE 0xeffffffcU
 #define PERIODS 10
 
 AREA(system);
@@ -28,9 +25,9 @@ CHECK(system, exclude_idle_drops_idle_samples, "With exclude_idle, cpu-clock ski
 					.sample_period = timer_period(),
 					.sample_type = PERF_SAMPLE_TID };
 	struct stream plain, excluding;
-	struct stat namespace;
 
-	if (!stat("/proc/self/ns/pid", &namespace) && namespace.st_ino != FIRST_PID_NAMESPACE)
+	/* Elsewhere every outsider's id is 0 too. */
+	if (!in_first_pid_namespace())
 		unavailable("in a pid namespace", "run outside the container");
 	plain = stream_open(attr, ANY_TASK, home_cpu());
 	attr.exclude_idle = 1;

@@ -8,6 +8,7 @@
 #define PERIOD (250 * MICROSECOND)
 #define SPIN (100 * MILLISECOND)
 #define SHORTEST_TICK MILLISECOND
+#define LONGEST_TICK (10 * MILLISECOND)
 
 FIXTURE(system)
 {
@@ -25,6 +26,7 @@ FIXTURE_SETUP(system)
 	host_change_file("/proc/sys/kernel/perf_event_max_sample_rate", MAX_SAMPLE_RATE);
 	attr.disabled = attr.use_clockid = member.use_clockid = 1;
 	attr.clockid = member.clockid = CLOCK_MONOTONIC;
+	attr.context_switch = attr.sample_id_all = 1;
 	attr.sample_period = PERIOD;
 	attr.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_READ;
 	attr.read_format = PERF_FORMAT_GROUP;
@@ -100,4 +102,24 @@ CHECK(system, throttling_keeps_a_group_equal, "Two equal members stay equal when
 	control(true);
 	expect_range(before_throttling, RANGE(-bound / 2, bound / 2),
 		     "the same before any throttling");
+}
+
+/* A context switch restarts the event too, so only stretches without one show what a tick does. */
+CHECK(system, throttling_ends_at_a_tick, "After UNTHROTTLE the event samples again",
+      .invasive = true, .only = &meter_dummy)
+{
+	u64 unthrottled_at = 0, restarts = 0, longest_silence = 0;
+
+	for_each_record(self->ring, record) {
+		if (unthrottled_at && record.type == PERF_RECORD_SWITCH)
+			longest_silence = MAX(longest_silence, record.origin.time - unthrottled_at);
+		else if (unthrottled_at)
+			restarts++;
+		unthrottled_at = record.type == PERF_RECORD_UNTHROTTLE ? record.time : 0;
+	}
+	if (unthrottled_at)
+		longest_silence = MAX(longest_silence, self->end - unthrottled_at);
+	if (!restarts && longest_silence < LONGEST_TICK)
+		unavailable("the CPU is too busy", "stop other work on it");
+	expect_at_least(restarts, 1, "overflows that follow an UNTHROTTLE with no switch between");
 }
