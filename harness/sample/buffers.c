@@ -116,7 +116,7 @@ static void empty_ring(struct buffers *buffers, struct cpu_buffer *buffer)
 			record.origin.time,
 			buffers->taken++,
 			{ buffer->cpu, earliest_possible(buffer, &record) },
-			memcpy(allocate(1, record.size), ring->copy, record.size),
+			memcpy(reallocate(NULL, 1, record.size), ring->copy, record.size),
 		};
 		buffers->newest = MAX(buffers->newest, record.origin.time);
 	}

@@ -31,7 +31,7 @@ static void add_section_end(struct symbol_table *table, Elf *elf, const GElf_Sym
 	GElf_Shdr section;
 
 	if (gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &section))
-		symbols_add(table, section.sh_addr + section.sh_size, 0, "", INT16_MAX);
+		symbols_add(table, section.sh_addr + section.sh_size, 0, allocate(1, 1), INT16_MAX);
 }
 
 static void add_functions(struct symbol_table *table, Elf *elf, Elf_Data *data, size_t strings)
@@ -47,7 +47,7 @@ static void add_functions(struct symbol_table *table, Elf *elf, Elf_Data *data, 
 		name = elf_strptr(elf, strings, symbol.st_name);
 		if (!name || !*name)
 			continue;
-		symbols_add(table, symbol.st_value, symbol.st_size, name,
+		symbols_add(table, symbol.st_value, symbol.st_size, format_text("%s", name),
 			    GELF_ST_BIND(symbol.st_info) == STB_LOCAL);
 		if (!symbol.st_size)
 			add_section_end(table, elf, &symbol);

@@ -7,18 +7,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-void symbols_add(struct symbol_table *table, u64 address, u64 size, const char *name, int rank)
+void symbols_add(struct symbol_table *table, u64 address, u64 size, char *name, int rank)
 {
-	size_t length = strlen(name) + 1;
-
 	if (table->count == table->capacity) {
 		table->capacity = 2 * table->capacity + 256;
 		table->symbols = reallocate(table->symbols, table->capacity, sizeof(struct symbol));
 	}
 	/* Of aliases, malloc reads better than __libc_malloc. */
 	table->symbols[table->count++] =
-		(struct symbol){ address, size, memcpy(allocate(length, 1), name, length),
-				 rank + 4 * strspn(name, "_") };
+		(struct symbol){ address, size, name, rank + 4 * strspn(name, "_") };
 }
 
 static int by_address(const void *left, const void *right)
@@ -30,18 +27,27 @@ static int by_address(const void *left, const void *right)
 	return (!a->size - !b->size) ?: (a->rank - b->rank) ?: strcmp(a->name, b->name);
 }
 
+/* The kernel's hundred thousand usually are. */
+static bool is_in_order(const struct symbol_table *table)
+{
+	for (size_t i = 1; i < table->count; i++)
+		if (table->symbols[i].address < table->symbols[i - 1].address)
+			return false;
+	return true;
+}
+
 void symbols_sort(struct symbol_table *table)
 {
 	struct symbol *symbols = table->symbols;
 	size_t kept = 0;
 
-	if (table->count)
+	if (!is_in_order(table))
 		qsort(symbols, table->count, sizeof(*symbols), by_address);
 	for (size_t i = 0; i < table->count; i++) {
-		if (kept && symbols[kept - 1].address == symbols[i].address)
-			free(symbols[i].name);
-		else
+		if (!kept || symbols[kept - 1].address != symbols[i].address)
 			symbols[kept++] = symbols[i];
+		else if (by_address(&symbols[i], &symbols[kept - 1]) < 0)
+			symbols[kept - 1] = symbols[i];
 	}
 	table->count = kept;
 	for (size_t i = 0; i + 1 < kept; i++)
@@ -73,16 +79,15 @@ const char *symbols_name_at(const struct symbol_table *table, u64 address)
 	symbol->name = safe_text(demangled ?: raw);
 	symbol->readable = true;
 	free(demangled);
-	free(raw);
 	return symbol->name;
 }
 
 /* Lines read "ADDRESS TYPE NAME", and then a tab and a module. Hidden addresses are 0. */
 void symbols_load_kernel(struct symbol_table *table)
 {
-	char *text = sysfile_read("/proc/kallsyms");
+	char *rest = sysfile_read("/proc/kallsyms");
 
-	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+	for (char *line; (line = strsep(&rest, "\n"));) {
 		u64 address = strtoull(line, &line, 16);
 
 		if (!address || strnlen(line, 4) < 4 || !strchr("tTwW", line[1]))
@@ -90,6 +95,5 @@ void symbols_load_kernel(struct symbol_table *table)
 		line[strcspn(line, "\t")] = '\0';
 		symbols_add(table, address, 0, line + 3, line[1] != 'T');
 	}
-	free(text);
 	symbols_sort(table);
 }

@@ -22,7 +22,8 @@ struct symbol_table {
 	size_t segment_count;
 };
 
-void symbols_add(struct symbol_table *table, u64 address, u64 size, const char *name, int rank);
+/* The table keeps the name for good. */
+void symbols_add(struct symbol_table *table, u64 address, u64 size, char *name, int rank);
 /* Call it after the last symbols_add(). A symbol without a size reaches up to the next. */
 void symbols_sort(struct symbol_table *table);
 /* Safe text, or NULL. */
