@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from .folder import Folder
-from .result import UNKNOWN, VERDICTS, BadInput, Check, Measurement, Result, load
+from .result import UNKNOWN, BadInput, Check, Measurement, Result, load
 from .signature import Signature, signatures, without_numbers
 
 T = TypeVar("T")
 GROUP_FACTS = ("cpu.id", "cpu.microcode", "kernel.release")
 FINDINGS = ("fail", "error", "known")
+WORST_FIRST = (*FINDINGS, "pass", "skip")
 EXAMPLE_VALUES = 4
 NO_NAMES = (UNKNOWN, "(none)", "localhost", "")
 
@@ -163,7 +164,7 @@ class Fleet:
 
 
 def worst(verdicts: Counter[str]) -> str:
-    return next((verdict for verdict in (*FINDINGS, *VERDICTS) if verdicts[verdict]), "skip")
+    return next((verdict for verdict in WORST_FIRST if verdicts[verdict]), "skip")
 
 
 def digest(folder: Folder, expected_hosts: list[str]) -> Fleet:

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 
 from .document import Block, Cell, Section, Table
-from .fleet import Group, Host, WrongCell, worst
+from .fleet import WORST_FIRST, Group, Host, WrongCell, worst
 from .patterns import verdicts_by_check
 from .result import VERDICTS, BadInput, Check, Measurement, load
 from .wording import VALUE_HEADERS, count, value_row
@@ -125,7 +125,8 @@ def group_details(group: Group, anchor: str, witnesses: dict[tuple[str, str], li
         blocks = matrix(group, checks, anchor)
         for area, table in by_area(group).items():
             rows = []
-            for name, verdicts in table.items():
+            for name, verdicts in sorted(table.items(),
+                                         key=lambda item: WORST_FIRST.index(worst(item[1]))):
                 host = next((each for each in witnesses.get((name, worst(verdicts)), [])
                              if each in members), typical)
                 check = checks.get(name)

@@ -74,8 +74,8 @@ def test_going_from_6_1_to_6_12_is_a_regression(shipping_run):
 def test_a_real_warning_and_new_taint_fail_the_run(tmp_path):
     run("gcc", "-D_GNU_SOURCE", "-static", ROOT / "tests/self/guest/stuck_task.c", "-o",
         tmp_path / "stuck", check=True)
-    script = """perfvet run 'counting.reads*.page_faults' --duration 10m --fail-fast --json result \\
-                    --journal journal >/dev/null &
+    script = """perfvet run 'counting.reads*.page_faults' --duration 10m --fail-fast \\
+                    --json result --journal journal >/dev/null &
                 until [ -s journal ]; do sleep 0.1; done
                 echo 64 >/proc/sys/kernel/tainted; echo 1 >/proc/sys/kernel/hung_task_timeout_secs
                 run=$!; ./stuck & wait $run"""
