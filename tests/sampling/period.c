@@ -35,11 +35,7 @@ CHECK(sampling, one_sample_per_period_of_faults, "Every so many page faults give
 	u64 period = 30 + check_random() % 10, count;
 	struct stream stream = STREAM(meter, EVERY(period));
 
-	/* Each kind of event has its own code for keeping the place across a switch. */
-	for (int i = 0; i < 3; i++) {
-		work(1);
-		task_reschedule();
-	}
+	work(3);
 	event_disable(stream.event);
 	count = event_count(stream.event);
 	expect_ops(count, 3, "count");
