@@ -172,3 +172,16 @@ void tally_witness_turns(struct tally *tally, struct task *a, struct task *b, bo
 	else
 		expect_equal(tally->swaps, 0, "contexts swapped between tasks that are no clones");
 }
+
+static void do_nothing(void *argument)
+{
+}
+
+void try_trading_contexts(struct task *child)
+{
+	task_start(child, do_nothing, NULL, 0);
+	/* Polling leaves the child nobody to wake, so it hands the CPU to the idle task. */
+	task_reschedule();
+	task_wait_asleep(child);
+	task_wait(child);
+}

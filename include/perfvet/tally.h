@@ -44,6 +44,12 @@ struct own_values tally_of(struct tally *tally, const struct task *task);
  */
 void tally_witness_turns(struct tally *tally, struct task *a, struct task *b, bool clones);
 
+/*
+ * Swaps on the way to the child and not on the way back, so that the monitor and its clone end up
+ * with each other's context. Other tasks on the CPU can foil that.
+ */
+void try_trading_contexts(struct task *child);
+
 /* Probed once. */
 bool kernel_writes_exit_records(void);
 /* Records at exit or, failing that, at exec. */

@@ -10,6 +10,8 @@ from .trials import Bench, Trial, by_level
 
 # A catch by luck would make CI flaky, so a search accepts only a check that fails every time.
 CONFIRMATIONS = 6
+# Yet one stray context switch hides a fault that the next switch would mend anyway.
+CHANCES = 3
 SLOW_METERS = (".breakpoint", ".page_faults", ".uprobe")
 
 Repairs = tuple[str, ...]
@@ -81,7 +83,8 @@ class Matrix:
 
     def verify_recorded(self) -> None:
         controls = self.controls(lambda fault: filter(None, [fault.caught_by]))
-        trials = [Trial(fault, fault.repairs, [fault.caught_by])
+        options = ("--repeat", str(CHANCES), "--fail-fast")
+        trials = [Trial(fault, fault.repairs, [fault.caught_by], options)
                   for fault in self.findings if fault.caught_by]
         for finding, check, outcome in self.run_controlled(controls, trials):
             if outcome.checks_with("fail"):

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Any context switch starts an event that was left waiting, so the window is short and repeated. */
+/*
+ * Opening and reading an event whose task is on another CPU. Any context switch there would start
+ * a waiting event and refresh a stale one, so the windows are short, and repeated.
+ */
 #include <perfvet/check.h>
 
 #define ATTEMPTS 16
@@ -27,25 +30,73 @@ static void await_beat(const struct pulse *pulse)
 		;
 }
 
-CHECK(attach, runs_from_the_open_on, "An event on a task that is on another CPU runs at once",
-      .only = &meter_dummy, .needs = { &feature_two_cpus })
+static struct pulse *start_beating(struct task *runner)
 {
 	struct pulse *pulse = allocate_shared(sizeof(*pulse));
-	struct task *runner = spawn(task_self());
-	u64 waiting = 0;
 
 	task_pin(runner, other_cpu());
 	task_start(runner, beat, &pulse, sizeof(struct pulse *));
-	for (int i = 0; i < ATTEMPTS; i++) {
-		struct event *event;
+	await_beat(pulse);
+	return pulse;
+}
 
-		await_beat(pulse);
-		event = OPEN_ON(runner, meter, .read_format = FORMAT_TIMES);
+static void stop_beating(struct task *runner, struct pulse *pulse)
+{
+	__atomic_store_n(&pulse->stop, true, __ATOMIC_RELEASE);
+	task_wait(runner);
+}
+
+CHECK(attach, runs_from_the_open_on, "An event on a task that is on another CPU runs at once",
+      .only = &meter_dummy, .needs = { &feature_two_cpus })
+{
+	struct task *runner = spawn(task_self());
+	struct pulse *pulse = start_beating(runner);
+	u64 waiting = 0;
+
+	for (int i = 0; i < ATTEMPTS; i++) {
+		struct event *event = OPEN_ON(runner, meter, .read_format = FORMAT_TIMES);
+
 		await_beat(pulse);
 		waiting += !event_read(event).running;
 		event_close(event);
 	}
-	__atomic_store_n(&pulse->stop, true, __ATOMIC_RELEASE);
-	task_wait(runner);
+	stop_beating(runner, pulse);
 	expect_equal(waiting, 0, "events with no running time after their task had run");
+}
+
+static void expect_fresh_reads(const struct event *event, struct task *runner)
+{
+	struct pulse *pulse = start_beating(runner);
+	u64 stale_counts = 0, stale_times = 0;
+
+	for (int i = 0; i < ATTEMPTS; i++) {
+		struct reading before = event_read(event), after;
+
+		await_beat(pulse);
+		after = event_read(event);
+		stale_counts += after.members[0].value <= before.members[0].value;
+		stale_times += after.running <= before.running;
+	}
+	stop_beating(runner, pulse);
+	expect_equal(stale_counts, 0, "counts that stood still while the task ran");
+	expect_equal(stale_times, 0, "times that stood still while the task ran");
+}
+
+CHECK(attach, reads_keep_up_with_the_target, "Each read collects from a target on another CPU",
+      .only = &meter_task_clock, .needs = { &feature_two_cpus })
+{
+	struct task *runner = spawn(task_self());
+
+	expect_fresh_reads(OPEN_ON(runner, meter, .read_format = FORMAT_TIMES), runner);
+}
+
+CHECK(attach, reads_keep_up_with_its_child, "Each read collects from a child on another CPU",
+      .only = &meter_task_clock, .needs = { &feature_two_cpus })
+{
+	struct task *target = spawn(task_self());
+	struct event *event = OPEN_ON(target, meter, .inherit = 1, .read_format = FORMAT_TIMES);
+	struct task *runner = spawn(target);
+
+	task_wait_asleep(target);
+	expect_fresh_reads(event, runner);
 }

@@ -22,14 +22,16 @@ static const struct feature feature_long_counters = {
 CHECK(counting, long_counter_reads_the_work, "An event with Arm's format `long` counts the same",
       .with = METER_HARDWARE, .needs = { &feature_long_counters })
 {
-	struct event *event = OPEN(meter, .config1 = 1);
+	struct perf_event_attr attr = ATTR(meter);
+	struct event *event;
 
-	work(2);
-	expect_ops(event_count(event), 2, "count");
-	task_reschedule();
-	work(3);
-	event_disable(event);
-	expect_ops(event_count(event), 5, "count after a context switch");
+	attr.config1 |= 1;
+	event = event_open(attr, SELF, ANY_CPU, NULL);
+	for (u64 units = 1; units <= 6; units++) {
+		work(1);
+		expect_ops(event_count(event), units, "count after %llu units", units);
+		task_reschedule();
+	}
 }
 
 /*

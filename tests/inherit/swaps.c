@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* On a direct switch between cloned contexts the kernel swaps them. No total may notice. */
 #include <perfvet/check.h>
+#include <perfvet/tally.h>
 
 #define ROUNDS 8
 
@@ -67,21 +68,26 @@ CHECK(inherit, later_event_stays_with_the_parent,
 }
 
 /*
- * Above, the parent may hold a clone by the time of the open. The monitor gets the CPU straight
- * back from its child, and so its original context: then only a generation number tells the two
- * contexts apart.
+ * If the parent holds the original context at the open, only a generation number tells it from the
+ * child's afterwards. Earlier swaps decide who holds it, so both ways are tried.
  */
 CHECK(inherit, later_event_stays_with_the_opener,
-      "A new event on an original context ends its swaps", .without = METER_SWAP_BLIND)
+      "A new event ends the swaps, whichever context its task holds", .without = METER_SWAP_BLIND)
 {
-	struct event *later;
-	struct task *earlier;
-
 	OPEN(&meter_dummy, .inherit = 1);
-	earlier = spawn_clone(task_self());
-	later = OPEN(meter);
-	take_turns(task_self(), 1, earlier, 3, ROUNDS);
-	expect_ops(event_count(later), ROUNDS, "count of the later event");
+	for (int attempt = 0; attempt < 6; attempt++) {
+		struct task *earlier = spawn_clone(task_self());
+		struct event *later;
+
+		for (int trades = 0; trades < attempt % 3; trades++)
+			try_trading_contexts(earlier);
+		meters_restart();
+		later = OPEN(meter);
+		take_turns(task_self(), 1, earlier, 2, 2);
+		expect_ops(event_count(later), 2, "count of the later event");
+		event_close(later);
+		task_exit(earlier);
+	}
 }
 
 CHECK(inherit, exec_enables_only_its_own_clone, "After one clone's exec, its sibling is still off",

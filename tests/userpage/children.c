@@ -4,8 +4,7 @@
 #include <perfvet/tally.h>
 #include <perfvet/user_page.h>
 
-#define ROUNDS 4
-#define MOST_DETOURS 16
+#define ROUNDS 12
 
 AREA(userpage);
 
@@ -30,56 +29,39 @@ CHECK(userpage, includes_exited_children, "The page has the count and times of e
 	expect_equal(view.running, reading.running, "time running in the page");
 }
 
-static void do_nothing(void *argument)
-{
-}
-
-/* A swap on the way to the child and none on the way back leave the original event with it. */
-static void leave_original_with(struct tally *tally, struct task *child, struct task *stranger)
-{
-	const struct turn detour[] = { { task_self(), do_nothing },
-				       { child, do_nothing },
-				       { stranger, do_nothing } };
-
-	for (int i = 0; i < MOST_DETOURS && tally->at_home; i++) {
-		task_take_turns(detour, ARRAY_SIZE(detour), 1);
-		task_wait_asleep(child);
-		tally_drain(tally);
-	}
-}
-
 /*
- * A swap rewrites the page of the event that stays on the CPU, and that of the one that stays off.
- *
- *   monitor -> child -> stranger -> monitor    until the child has the original event
- *   monitor <-> child                          which then never runs
+ * A swap rewrites both pages: that of the event that stays on the CPU, and that of the one that
+ * stays off it. Only the original event has a page, so the monitor and the child take turns at
+ * holding it.
  */
-CHECK(userpage, follows_the_event_to_a_child,
-      "After a swap the page has the count of the sleeping child that holds its event",
-      .with = METER_EXACT, .without = METER_SWAP_BLIND)
+CHECK(userpage, follows_its_event_to_either_task,
+      "After a swap the page has the count of whichever task holds its event", .with = METER_EXACT,
+      .without = METER_SWAP_BLIND)
 {
-	struct task *stranger = spawn(task_self());
 	struct tally *tally = TALLY(meter, home_cpu());
 	struct task *child = spawn_clone(task_self());
-	u64 judged = 0;
+	u64 at_home = 0, away = 0;
 
 	for (u64 round = 1; round <= ROUNDS; round++) {
-		u64 handovers, swaps;
+		u64 handovers, swaps, count;
 
-		leave_original_with(tally, child, stranger);
+		try_trading_contexts(child);
 		work(1);
 		tally_drain(tally);
 		handovers = tally->handovers;
 		swaps = tally->swaps;
 		task_work(child, 5);
-		task_wait_asleep(child);
+		count = user_page_read(tally->ring->page).count;
 		tally_drain(tally);
-		if (tally->at_home || tally->swaps - swaps != tally->handovers - handovers)
+		/* Just a swap there and a swap back. */
+		if (tally->handovers != handovers + 2 || tally->swaps != swaps + 2)
 			continue;
-		judged++;
-		expect_ops(user_page_read(tally->ring->page).count, 5 * round,
+		at_home += tally->at_home;
+		away += !tally->at_home;
+		expect_ops(count, tally->at_home ? round : 5 * round,
 			   "count in the page in round %llu", round);
 	}
-	observe(judged, "rounds that ended with a swap and the original event in the child");
+	observe(at_home, "rounds judged with the original event in the monitor");
+	observe(away, "rounds judged with it in the child");
 	expect_ops(event_count(tally->event), 6 * ROUNDS, "total");
 }

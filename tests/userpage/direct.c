@@ -138,15 +138,19 @@ static void expect_right_at_once(const struct meter *meter, struct event *event,
 	control(true);
 	task_reschedule();
 	expect_direct(event, ring, units, "after a context switch");
+	control(false);
 }
 
 CHECK(userpage, direct_read_after_reset,
       "A direct read is right just after RESET of a running event", .with = METER_HARDWARE)
 {
-	work(4);
-	event_reset(self->event);
-	work(1);
-	expect_right_at_once(meter, self->event, self->ring, 1);
+	/* A stray context switch would rewrite the page, and hide what RESET left in it. */
+	for (int i = 0; i < 4; i++) {
+		work(2);
+		event_reset(self->event);
+		work(1);
+		expect_right_at_once(meter, self->event, self->ring, 1);
+	}
 }
 
 CHECK(userpage, direct_read_after_a_late_mmap, "It is right if the event is mapped after a read()",
