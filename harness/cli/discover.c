@@ -84,7 +84,7 @@ static void add_argument(struct discovery *discovery, const char *text)
 		       complaint);
 	if (attr.config1 || attr.config2 ||
 	    (attr.type != PERF_TYPE_HARDWARE && attr.type != discovery->core->pmu_type &&
-(attr.type != PERF_TYPE_RAW || core_type_count() > 1)))
+	     (attr.type != PERF_TYPE_RAW || core_type_count() > 1)))
 		broken("'%s' is not a plain event of this core's PMU", text);
 	add_event(discovery, text, attr.type == PERF_TYPE_HARDWARE, attr.config);
 }

@@ -29,9 +29,11 @@ static void list_cpus(bool json)
 		if (model->is_set || cpu_model_named(model->name) != model)
 			continue;
 		if (json)
-			print_json(json_pack("{ss ss si si sI}", "cpu", model->name, "title", model->title,
-					     "events", (int)model->event_count, "counters", model->counters,
-					     "quick_instructions", (json_int_t)matrix_instructions(model, MATRIX_DEFAULT_OPS)),
+			print_json(json_pack("{ss ss si si sI}", "cpu", model->name, "title",
+					     model->title, "events", (int)model->event_count,
+					     "counters", model->counters, "quick_instructions",
+					     (json_int_t)matrix_instructions(model,
+									     MATRIX_DEFAULT_OPS)),
 				   model);
 		else
 			printf("%-16s %2zu events, %u counters  %s\n", model->name,
@@ -67,14 +69,15 @@ static void print_event_json(const struct cpu_model *model, const struct model_e
 {
 	struct range count = prediction.count;
 	json_t *line = json_pack(
-		"{ss ss sI sb s{sI so} ss ss? ss? ss ss si si ss? ss?}", "cpu", model->name, "event",
-		event->name, "config", (json_int_t)event->config, "generic", event->generic,
-		"expected", "min", (json_int_t)count.min, "max",
+		"{ss ss sI sb s{sI so} ss ss? ss? ss ss si si ss? ss?}", "cpu", model->name,
+		"event", event->name, "config", (json_int_t)event->config, "generic",
+		event->generic, "expected", "min", (json_int_t)count.min, "max",
 		count.max == NO_LIMIT ? json_null() : json_integer(count.max), "confidence",
 		confidence_names[prediction.confidence], "source", prediction.source, "role",
 		event->role ? role_names[event->role] : NULL, "unit", event->unit, "when",
 		event->speculative ? "speculative" : "retired", "slots", event->slots,
-		"per_interrupt", event->per_interrupt, "errata", event->errata, "meter", event->meter);
+		"per_interrupt", event->per_interrupt, "errata", event->errata, "meter",
+		event->meter);
 
 	print_json(line, model);
 }

@@ -102,7 +102,8 @@ u64 matrix_instructions(const struct cpu_model *model, u64 ops)
 
 	for (size_t i = 0; i < model->event_count; i++) {
 		const struct model_event *event = &model->events[i];
-		struct cell other = cell_plan(event, workload_find(MATRIX_OTHER_WORKLOAD), ops), long_run;
+		struct cell other = cell_plan(event, workload_find(MATRIX_OTHER_WORKLOAD), ops),
+			    long_run;
 
 		row_plan(&row, event, ops, model);
 		for (size_t j = 0; j < row.count; j++)
@@ -111,7 +112,8 @@ u64 matrix_instructions(const struct cpu_model *model, u64 ops)
 			continue;
 		/* Its best cell runs before the long run, then alone and in each company. */
 		long_run = cell_plan_long(event, row.cells->workload, ops);
-		sum += cell_instructions(&long_run) + (1 + COMPANIES) * cell_instructions(row.cells) +
+		sum += cell_instructions(&long_run) +
+		       (1 + COMPANIES) * cell_instructions(row.cells) +
 		       2 * cell_instructions(&other);
 	}
 	return sum;

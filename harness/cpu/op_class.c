@@ -15,7 +15,8 @@ bool class_matches(const char *pattern, const char *name)
 	char extended[256], *end = extended;
 
 	/* Most patterns fail on their plain beginning, which is far quicker to see. */
-	if (strncmp(pattern, name, strcspn(pattern, "*?[{\\ ")) != 0 || strlen(pattern) >= sizeof(extended) / 2)
+	if (strncmp(pattern, name, strcspn(pattern, "*?[{\\ ")) != 0 ||
+	    strlen(pattern) >= sizeof(extended) / 2)
 		return false;
 	for (; *pattern; pattern++) {
 		if (*pattern == '{')

@@ -68,8 +68,7 @@ static const struct defect *const defects[] = {
 	&defect_swap_loses_exit_record, &defect_swap_disarms_exec,
 	&defect_sibling_starts_late,	&defect_group_read_hides_lost,
 	&defect_swap_loses_uprobe_hits, &defect_new_period_starts_late,
-	&defect_refresh_stops_for_good,
-	&defect_page_offset_loses_sign,
+	&defect_refresh_stops_for_good, &defect_page_offset_loses_sign,
 	&defect_throttle_splits_group,
 };
 

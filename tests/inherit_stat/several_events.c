@@ -34,7 +34,7 @@ static void expect_task(struct tally *const *tallies, struct task *task, u64 uni
 static void expect_events_apart(const struct meter *meter, size_t order, unsigned int pinned)
 {
 	const struct meter *const meters[ROLES] = { meter, BUSY_COMPANION, IDLE_COMPANION };
-	struct tally *tallies[ROLES];
+	struct tally *tallies[ROLES] = {};
 	struct task *root, *child;
 	char setup[32];
 

@@ -30,7 +30,8 @@ TRAP(own_expect_in_a_child)
 	pid_t child = MUST(fork());
 
 	if (!child) {
-		EXPECT_EQ(1, 2);
+		EXPECT_EQ(1,
+			  2); /* NOLINT(bugprone-suspicious-semicolon): the macro ends in a loop */
 		_exit(0);
 	}
 	waitpid(child, NULL, 0);
@@ -100,6 +101,12 @@ TRAP(outlives_the_default_timeout)
 	clock_sleep(settings.level == LEVEL_FULL ? (TEST_TIMEOUT_DEFAULT + 1) * SECOND : 0);
 }
 
+static NORETURN void hang(void)
+{
+	for (;;)
+		pause();
+}
+
 /* An orphan in a session of its own is beyond any kill of a process group. */
 static void leave_a_daemon(void)
 {
@@ -110,8 +117,8 @@ static void leave_a_daemon(void)
 		pid_t daemon = (setsid(), fork());
 		FILE *file;
 
-		while (!daemon)
-			pause();
+		if (!daemon)
+			hang();
 		if (path && (file = fopen(path, "we"))) {
 			fprintf(file, "%d\n", daemon);
 			fclose(file);
@@ -130,8 +137,7 @@ TRAP(leaves_a_daemon)
 TRAP(hangs)
 {
 	leave_a_daemon();
-	for (;;)
-		pause();
+	hang();
 }
 
 TRAP(comes_after_the_hang)
