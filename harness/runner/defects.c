@@ -63,13 +63,40 @@ const struct defect defect_throttle_splits_group = {
 	.fixed_by = "9734e25fbf5a",
 };
 
+const struct defect defect_orphan_gains_time = {
+	.name = "orphan-gains-time",
+	.symptom = "closing a disabled leader adds the time that it was off to its siblings",
+};
+
+const struct defect defect_swap_trades_exec_flag = {
+	.name = "swap-trades-exec-flag",
+	.symptom = "a clone's exec uses up another clone's enable_on_exec",
+};
+
+const struct defect defect_swap_moves_enabled_time = {
+	.name = "swap-moves-enabled-time",
+	.symptom = "with inherit_stat, time enabled on another CPU goes to the wrong task",
+};
+
+const struct defect defect_swap_removes_original = {
+	.name = "swap-removes-original",
+	.symptom = "with remove_on_exec, a child's exec removes its parent's event",
+};
+
+const struct defect defect_uprobe_waits_for_exec = {
+	.name = "uprobe-waits-for-exec",
+	.symptom = "an enabled uprobe with enable_on_exec counts nothing before the exec",
+};
+
 static const struct defect *const defects[] = {
 	&defect_no_exit_record,		&defect_swap_mixes_events,
 	&defect_swap_loses_exit_record, &defect_swap_disarms_exec,
 	&defect_sibling_starts_late,	&defect_group_read_hides_lost,
 	&defect_swap_loses_uprobe_hits, &defect_new_period_starts_late,
 	&defect_refresh_stops_for_good, &defect_page_offset_loses_sign,
-	&defect_throttle_splits_group,
+	&defect_throttle_splits_group,	&defect_orphan_gains_time,
+	&defect_swap_trades_exec_flag,	&defect_swap_moves_enabled_time,
+	&defect_swap_removes_original,	&defect_uprobe_waits_for_exec,
 };
 
 const struct defect *defect_find(const char *name)

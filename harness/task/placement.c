@@ -30,6 +30,12 @@ void task_pin(struct task *task, int cpu)
 	CPU_SET(cpu, &arena->cpus_used);
 }
 
+void tasks_never_preempt(void)
+{
+	/* A refusal only makes direct switches rarer. */
+	sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){});
+}
+
 unsigned int task_cpus_used(void)
 {
 	return CPU_COUNT(&arena_get()->cpus_used);

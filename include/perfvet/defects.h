@@ -23,6 +23,11 @@ extern const struct defect defect_new_period_starts_late;
 extern const struct defect defect_refresh_stops_for_good;
 extern const struct defect defect_page_offset_loses_sign;
 extern const struct defect defect_throttle_splits_group;
+extern const struct defect defect_orphan_gains_time;
+extern const struct defect defect_swap_trades_exec_flag;
+extern const struct defect defect_swap_moves_enabled_time;
+extern const struct defect defect_swap_removes_original;
+extern const struct defect defect_uprobe_waits_for_exec;
 
 /* NULL if there is none of that name. */
 const struct defect *defect_find(const char *name);

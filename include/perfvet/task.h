@@ -78,6 +78,11 @@ void task_take_turns(const struct turn *turns, size_t count, u64 rounds);
 
 /* Moves the task, and makes sure that it got there. */
 void task_pin(struct task *task, int cpu);
+/*
+ * Asks that the calling task, and those that it starts, sleep before one that they wake gets their
+ * CPU. Then the switch is direct, unless other work comes between.
+ */
+void tasks_never_preempt(void);
 /* How many CPUs the tasks have been allowed on since the monitor pinned itself. */
 unsigned int task_cpus_used(void);
 /* Returns once the task has left the CPU and will stay off it until its next order. */

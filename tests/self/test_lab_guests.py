@@ -16,7 +16,9 @@ from support import ROOT, report, run
 
 LAB = ROOT / "scripts/perfvet-lab"
 EVERYWHERE = {"no-exit-record", "swap-mixes-events", "swap-disarms-exec", "group-read-hides-lost",
-              "swap-loses-uprobe-hits"}
+              "swap-loses-uprobe-hits", "swap-removes-original", "swap-trades-exec-flag",
+              "orphan-gains-time", "uprobe-waits-for-exec"}
+ON_TWO_CPUS = EVERYWHERE | {"swap-moves-enabled-time"}
 
 
 def on_debian(version="6.12", arch="x86_64"):
@@ -48,8 +50,8 @@ def shipping_run(tmp_path_factory):
 
 
 @pytest.mark.parametrize("version, arch, defects", [
-    ("6.1", "x86_64", EVERYWHERE),
-    ("6.12", "x86_64", EVERYWHERE | {"sibling-starts-late"}),
+    ("6.1", "x86_64", ON_TWO_CPUS),
+    ("6.12", "x86_64", ON_TWO_CPUS | {"sibling-starts-late"}),
     ("6.12", "arm64", EVERYWHERE | {"sibling-starts-late", "page-offset-loses-sign"}),
 ], ids=["6.1-x86_64", "6.12-x86_64", "6.12-arm64"])
 def test_a_shipping_kernel_shows_exactly_its_defects(shipping_run, version, arch, defects):

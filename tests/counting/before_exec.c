@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* enable_on_exec is one more way to start an event. The others must still work. */
+#include <perfvet/check.h>
+
+AREA(counting);
+
+static u64 count_after_enable(const struct meter *meter, bool enable_on_exec)
+{
+	struct event *event = OPEN(meter, .disabled = 1, .enable_on_exec = enable_on_exec);
+	u64 count;
+
+	work(2);
+	event_enable(event);
+	work(5);
+	count = event_count(event);
+	event_close(event);
+	return count;
+}
+
+CHECK(counting, enable_need_not_wait_for_exec, "ENABLE starts an event that has enable_on_exec",
+      .with = METER_EXACT)
+{
+	u64 count = count_after_enable(meter, true);
+
+	excuse(expect_ops(count, 5, "count before any exec"), &defect_uprobe_waits_for_exec,
+	       meter == &meter_uprobe && !count);
+	control(true);
+	expect_ops(count_after_enable(meter, false), 5, "count without enable_on_exec");
+}

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Siblings whose leader is closed. */
+#include <perfvet/check.h>
+
+#define UNITS_OFF 30
+#define ROUNDS 8
+
+AREA(groups);
+
+static void expect_no_time_from_before(const struct meter *meter, bool read_first)
+{
+	struct event *leader = OPEN(&meter_dummy, .disabled = 1);
+	struct event *member = OPEN_IN(leader, meter, .read_format = FORMAT_TIMES);
+	s64 time_off = meter_range(&meter_task_clock, NULL, UNITS_OFF).min;
+	struct reading reading;
+
+	task_spin(task_self(), UNITS_OFF);
+	meters_restart();
+	if (read_first)
+		event_read(member);
+	event_close(leader);
+	reading = event_read(member);
+	excuse(expect_spun(reading.enabled, 0, "time enabled of the member"),
+	       &defect_orphan_gains_time, (s64)(reading.enabled - reading.running) >= time_off);
+	event_close(member);
+}
+
+CHECK(groups, orphan_has_no_time_from_before,
+      "Closing a disabled leader does not make its member enabled in hindsight",
+      .without = METER_SLOW | METER_HARDWARE)
+{
+	expect_no_time_from_before(meter, false);
+	control(true);
+	expect_no_time_from_before(meter, true);
+}
+
+/* An event stays open for as long as a forked task has its descriptor. */
+static void close_descriptor(void *fd)
+{
+	close(*(int *)fd);
+}
+
+/*
+ *   monitor --- root --- parent <-+
+ *                          |      |  one CPU, taking turns
+ *                        child <--+
+ *
+ * The parent got the member before the idle event. The child gets it after, as a new leader.
+ */
+static void expect_counts_stay(const struct meter *meter, struct task *(*start)(struct task *))
+{
+	struct event *leader = OPEN(BUSY_COMPANION, .inherit = 1);
+	struct event *member = OPEN_IN(leader, meter, .inherit = 1, .inherit_stat = 1);
+	struct event *idle = OPEN(IDLE_COMPANION, .inherit = 1, .inherit_stat = 1);
+	struct task *root = spawn(task_self()), *parent, *child;
+	u64 counted, strayed;
+	bool only_moved;
+
+	parent = start(root);
+	task_run(parent, close_descriptor, &leader->fd, sizeof(leader->fd));
+	task_run(root, close_descriptor, &leader->fd, sizeof(leader->fd));
+	event_close(leader);
+	child = start(parent);
+	take_turns(parent, 1, child, 2, ROUNDS);
+	counted = event_count(member);
+	strayed = event_count(idle);
+	only_moved = counted + strayed == 3 * ROUNDS;
+	excuse(expect_ops(counted, 3 * ROUNDS, "total of the member"), &defect_swap_mixes_events,
+	       only_moved);
+	excuse(expect_ops(strayed, 0, "total of the idle event"), &defect_swap_mixes_events,
+	       only_moved);
+	task_exit(child);
+	task_exit(parent);
+	task_exit(root);
+	event_close(member);
+	event_close(idle);
+}
+
+CHECK(groups, orphan_keeps_its_count_in_swaps,
+      "With inherit_stat, a member that lost its leader keeps its count", .only = &meter_watchpoint)
+{
+	expect_counts_stay(meter, spawn_clone);
+	control(true);
+	expect_counts_stay(meter, spawn);
+}
