@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What happens in a check's own processes, around its body. */
 #include <errno.h>
+#include <perfvet/random.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -29,14 +30,9 @@ int other_cpu(void)
 	return current_placement.other_cpu;
 }
 
-/* SplitMix64. */
 u64 check_random(void)
 {
-	u64 value = random_state += 0x9e3779b97f4a7c15;
-
-	value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
-	value = (value ^ value >> 27) * 0x94d049bb133111eb;
-	return value ^ value >> 31;
+	return random_next(&random_state);
 }
 
 static void report_trouble(enum trouble kind, const char *message, const char *remedy)

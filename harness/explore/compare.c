@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Holds what a trial observed against what the reference model claims. */
+#include "reference.h"
+#include "trial.h"
+
+static const struct observation *observed(const struct trial *trial, struct subject subject)
+{
+	for (size_t i = 0; i < trial->count; i++)
+		if (subject_equal(trial->observations[i].subject, subject))
+			return &trial->observations[i];
+	return NULL;
+}
+
+static bool claimed(const struct claims *claims, struct subject subject)
+{
+	for (size_t i = 0; i < claims->count; i++)
+		if (subject_equal(claims->list[i].subject, subject))
+			return true;
+	return false;
+}
+
+/* Of these, no observation means none. */
+static bool counts_things(struct subject subject)
+{
+	return subject.quantity >= QUANTITY_RECORDS;
+}
+
+/* The values in a record that is missing or unexpected are no further mismatches. */
+static bool is_in_record(struct subject subject)
+{
+	return subject.task != NONE && !counts_things(subject);
+}
+
+static void note(struct comparison *comparison, struct mismatch mismatch)
+{
+	if (comparison->count < MAX_MISMATCHES)
+		comparison->mismatches[comparison->count++] = mismatch;
+}
+
+static void check_claim(const struct scenario *scenario, const struct trial *trial,
+			const struct claim *claim, struct comparison *comparison)
+{
+	struct subject subject = claim->subject;
+	struct subject failure = { subject.step, scenario->steps[subject.step].event, NONE,
+				   QUANTITY_ERRNO };
+	const struct observation *observation = observed(trial, subject);
+	struct mismatch mismatch = {
+		.subject = subject,
+		.expected = claim->range,
+		.missing = !observation && !counts_things(subject),
+		.observed = observation ? observation->value : 0,
+	};
+
+	if (mismatch.missing && (is_in_record(subject) || observed(trial, failure)))
+		return;
+	comparison->compared++;
+	if (mismatch.missing || mismatch.observed < claim->range.min ||
+	    mismatch.observed > claim->range.max)
+		note(comparison, mismatch);
+}
+
+static void check_observation(const struct claims *claims, const struct observation *observation,
+			      struct comparison *comparison)
+{
+	struct subject subject = observation->subject;
+
+	if (!claimed(claims, subject) && !is_in_record(subject))
+		note(comparison, (struct mismatch){ .subject = subject,
+						    .unexpected = !counts_things(subject),
+						    .observed = observation->value });
+}
+
+void trial_compare(const struct scenario *scenario, const struct trial *trial,
+		   struct comparison *comparison)
+{
+	static struct claims claims;
+	size_t claim = 0, observation = 0;
+
+	reference_claims(scenario, trial->durations, &claims);
+	comparison->breakage = trial->breakage;
+	for (int step = 0; step < trial->step; step++) {
+		while (observation < trial->count &&
+		       trial->observations[observation].subject.step == step)
+			check_observation(&claims, &trial->observations[observation++], comparison);
+		while (claim < claims.count && claims.list[claim].subject.step == step)
+			check_claim(scenario, trial, &claims.list[claim++], comparison);
+	}
+}
+
+char *mismatch_describe(const struct scenario *scenario, const struct mismatch *mismatch)
+{
+	value_text subject, range, value = "nothing";
+
+	if (!mismatch->missing)
+		snprintf(value, sizeof(value), "%lld", mismatch->observed);
+	return format_text("step %d, %s: expected %s, observed %s", mismatch->subject.step + 1,
+			   subject_describe(scenario, mismatch->subject, subject),
+			   mismatch->unexpected ? "nothing" :
+						  range_describe(mismatch->expected, range),
+			   value);
+}

@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A mismatch is a known defect only if it has that defect's signature, this kernel fails the
+ * defect's own reproducer, and the mismatch goes away under the defect's control. The control's
+ * run is compared in full, so a second defect behind the first still shows.
+ */
+#include "judge.h"
+#include "vocabulary.h"
+
+#define REPRODUCER_RUNS 3
+
+static u64 lacking_ingredients;
+
+/* The scenario under each set of controls, run when first asked for. */
+struct runs {
+	const struct scenario *scenario;
+	bool done[CONTROL_SETS];
+	struct comparison comparisons[CONTROL_SETS];
+};
+
+void judge_prepare(u64 lacking)
+{
+	lacking_ingredients = lacking;
+}
+
+static bool reproduces(const struct known *known)
+{
+	static struct comparison comparison;
+	struct scenario scenario;
+
+	scenario_parse(&scenario, known->defect->name, known->reproducer);
+	if (scenario_ingredients(&scenario) & lacking_ingredients)
+		return false;
+	for (int i = 0; i < REPRODUCER_RUNS; i++) {
+		trial_run(&scenario, &comparison);
+		if (comparison.count)
+			return true;
+	}
+	return false;
+}
+
+static bool kernel_has(int index)
+{
+	static bool asked[MAX_KNOWN], has[MAX_KNOWN];
+
+	if (!asked[index])
+		has[index] = reproduces(known_at(index));
+	asked[index] = true;
+	return has[index];
+}
+
+/* One bit for each known defect that could be behind the mismatch. */
+static u32 suspects_of(const struct scenario *scenario, const struct mismatch *mismatch)
+{
+	struct reference state;
+	struct evidence evidence = { scenario, mismatch, &state,
+				     &state.events[mismatch->subject.event] };
+	u32 suspects = 0;
+
+	reference_replay(&state, scenario, mismatch->subject.step);
+	for (int i = 0; known_at(i); i++) {
+		if (!known_at(i)->signature(&evidence) || !kernel_has(i))
+			continue;
+		/* One that strikes always, and so has no control, masks the others. */
+		if (!known_at(i)->control)
+			return BIT(i);
+		suspects |= BIT(i);
+	}
+	return suspects;
+}
+
+static unsigned int controls_of(u32 suspects)
+{
+	unsigned int controls = 0;
+
+	for (int i = 0; known_at(i); i++)
+		if (suspects & BIT(i))
+			controls |= known_at(i)->control;
+	return controls;
+}
+
+static struct scenario controlled(const struct scenario *scenario, unsigned int controls)
+{
+	struct scenario copy = *scenario;
+
+	control_apply(&copy, controls);
+	return copy;
+}
+
+static const struct comparison *run_under(struct runs *runs, unsigned int controls)
+{
+	if (!runs->done[controls]) {
+		struct scenario scenario = controlled(runs->scenario, controls);
+
+		trial_run(&scenario, &runs->comparisons[controls]);
+		runs->done[controls] = true;
+	}
+	return &runs->comparisons[controls];
+}
+
+static void add_symptom(struct judgement *judgement, const struct symptom *symptom)
+{
+	for (size_t i = 0; i < judgement->count; i++) {
+		struct symptom *earlier = &judgement->symptoms[i];
+
+		if (earlier->known != symptom->known)
+			continue;
+		if (earlier->ambiguous && !symptom->ambiguous)
+			*earlier = *symptom;
+		return;
+	}
+	judgement->symptoms[judgement->count++] = *symptom;
+}
+
+/*
+ * Adds the controls of all suspects until no mismatch is left that one could cure. False, with a
+ * symptom, if something is wrong that has no suspect or outlasts its suspects' controls.
+ */
+static bool all_explained(struct runs *runs, unsigned int controls, struct judgement *judgement)
+{
+	const struct comparison *comparison = run_under(runs, controls);
+	struct symptom symptom = { .scenario = controlled(runs->scenario, controls) };
+	unsigned int wanted = controls;
+
+	for (size_t i = 0; i < comparison->count; i++) {
+		u32 suspects = suspects_of(runs->scenario, &comparison->mismatches[i]);
+		unsigned int cures = controls_of(suspects);
+
+		if (!suspects || (cures && !(cures & ~controls))) {
+			symptom.mismatch = comparison->mismatches[i];
+			add_symptom(judgement, &symptom);
+			return false;
+		}
+		wanted |= cures;
+	}
+	if (comparison->breakage.happened) {
+		symptom.breakage = comparison->breakage;
+		add_symptom(judgement, &symptom);
+		return false;
+	}
+	return wanted == controls || all_explained(runs, wanted, judgement);
+}
+
+static bool cured_by(struct runs *runs, unsigned int controls, const struct mismatch *mismatch)
+{
+	const struct comparison *comparison = run_under(runs, controls);
+
+	for (size_t i = 0; i < comparison->count; i++)
+		if (subject_equal(comparison->mismatches[i].subject, mismatch->subject))
+			return false;
+	return true;
+}
+
+/* Of several suspects, those whose own control is enough. */
+static u32 narrow_down(struct runs *runs, u32 suspects, const struct mismatch *mismatch)
+{
+	u32 left = 0;
+
+	if (__builtin_popcount(suspects) == 1)
+		return suspects;
+	for (int i = 0; known_at(i); i++)
+		if ((suspects & BIT(i)) && cured_by(runs, known_at(i)->control, mismatch))
+			left |= BIT(i);
+	return left ?: suspects;
+}
+
+static void name_defect(struct symptom *symptom, u32 suspects)
+{
+	for (int i = 0; known_at(i); i++) {
+		if (!(suspects & BIT(i)))
+			continue;
+		symptom->known = symptom->known ?: known_at(i)->defect;
+		symptom->ambiguous |= symptom->known != known_at(i)->defect;
+	}
+}
+
+void judge(const struct scenario *scenario, struct judgement *judgement)
+{
+	static struct runs runs;
+	const struct comparison *plain;
+
+	runs.scenario = scenario;
+	for (int i = 0; i < CONTROL_SETS; i++)
+		runs.done[i] = false;
+	plain = run_under(&runs, 0);
+	judgement->compared = plain->compared;
+	judgement->count = 0;
+	if (!all_explained(&runs, 0, judgement))
+		goto out;
+	for (size_t i = 0; i < plain->count; i++) {
+		struct symptom symptom = { .mismatch = plain->mismatches[i],
+					   .scenario = *scenario };
+		u32 suspects = narrow_down(&runs, suspects_of(scenario, &symptom.mismatch),
+					   &symptom.mismatch);
+
+		name_defect(&symptom, suspects);
+		add_symptom(judgement, &symptom);
+	}
+out:
+	/* A control or a reproducer that was cut short proves nothing either way. */
+	if (trials_interrupted())
+		judgement->compared = judgement->count = 0;
+}
+
+bool symptoms_alike(const struct symptom *a, const struct symptom *b)
+{
+	if (a->known || b->known)
+		return a->known == b->known;
+	if (a->breakage.happened || b->breakage.happened)
+		return a->breakage.happened == b->breakage.happened &&
+		       a->breakage.kind == b->breakage.kind &&
+		       a->breakage.timed_out == b->breakage.timed_out;
+	return a->mismatch.subject.quantity == b->mismatch.subject.quantity &&
+	       (a->mismatch.subject.task == NONE) == (b->mismatch.subject.task == NONE);
+}
+
+bool symptom_recurs(struct symptom *symptom, const struct scenario *scenario)
+{
+	static struct judgement judgement;
+
+	judge(scenario, &judgement);
+	for (size_t i = 0; i < judgement.count; i++) {
+		const struct symptom *found = &judgement.symptoms[i];
+
+		if (symptoms_alike(symptom, found) && (symptom->ambiguous || !found->ambiguous)) {
+			*symptom = *found;
+			return true;
+		}
+	}
+	return false;
+}

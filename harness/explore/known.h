@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What it takes to put a mismatch down to a known defect. The generator knows none of this. */
+#ifndef PERFVET_KNOWN_H
+#define PERFVET_KNOWN_H
+
+#include <perfvet/defects.h>
+
+#include "reference.h"
+#include "trial.h"
+
+#define MAX_KNOWN 16
+
+/* Changes to a scenario that steer it around a defect. */
+enum control {
+	CONTROL_RESCHEDULE = 1 << 0,	  /* root leaves the CPU after starting an event */
+	CONTROL_NO_PARENT_SWAPS = 1 << 1, /* no task that events are opened on has a clone */
+	CONTROL_NO_SWAPS = 1 << 2,
+	CONTROL_READ_FIRST = 1 << 3,	/* root reads all events before it closes one */
+	CONTROL_PLAIN_UPROBES = 1 << 4, /* no uprobe has enable_on_exec */
+	CONTROL_SETS = 1 << 5,
+};
+
+/* A mismatch, and the reference model's state at its step. */
+struct evidence {
+	const struct scenario *scenario;
+	const struct mismatch *mismatch;
+	const struct reference *state;
+	const struct event_state *event;
+};
+
+struct known {
+	const struct defect *defect;
+	bool (*signature)(const struct evidence *evidence);
+	enum control control; /* that cures it; 0 if there is none */
+	const char *const *reproducer;
+};
+
+/* NULL past the last. */
+const struct known *known_at(int index);
+void control_apply(struct scenario *scenario, unsigned int controls);
+
+#endif

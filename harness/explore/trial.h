@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One run of a scenario on the kernel, and how it differs from the reference model. */
+#ifndef PERFVET_TRIAL_H
+#define PERFVET_TRIAL_H
+
+#include <perfvet/refusal.h>
+#include <perfvet/trouble.h>
+
+#include "value.h"
+
+#define MAX_MISMATCHES 256
+
+struct observation {
+	struct subject subject;
+	s64 value;
+};
+
+struct breakage {
+	bool happened;
+	bool timed_out;
+	enum trouble kind;
+	int step;
+	char message[256];
+};
+
+/* Lives in memory that the scenario's processes share with the explorer. */
+struct trial {
+	bool finished;
+	int step; /* the one being taken */
+	struct breakage breakage;
+	s64 durations[SCENARIO_STEPS];
+	size_t count;
+	struct observation observations[MAX_VALUES];
+};
+
+struct mismatch {
+	struct subject subject;
+	struct range expected;
+	bool unexpected; /* the model allows no such value at all */
+	bool missing;
+	s64 observed;
+};
+
+struct comparison {
+	u64 compared;
+	struct breakage breakage;
+	size_t count;
+	struct mismatch mismatches[MAX_MISMATCHES]; /* the first so many */
+};
+
+/* trial.c */
+
+/* Makes the caller the explorer. The refusal's reason is NULL if scenarios can run. */
+struct refusal trials_prepare(u64 timeout);
+/* The ingredients that this host lacks; tells the user why. */
+u64 trials_lacking(void);
+/* Runs the scenario in new processes, and leaves none behind. */
+void trial_run(const struct scenario *scenario, struct comparison *comparison);
+/* Whether SIGINT or SIGTERM has come. Trials then compare nothing. */
+bool trials_interrupted(void);
+
+/* executor.c: takes the steps, with the caller as root. `cpus` maps the scenario's CPUs. */
+void scenario_execute(const struct scenario *scenario, const int *cpus, struct trial *trial);
+
+/* compare.c */
+void trial_compare(const struct scenario *scenario, const struct trial *trial,
+		   struct comparison *comparison);
+/* "step 7, count of e1: expected 3, observed 0", for free(). */
+char *mismatch_describe(const struct scenario *scenario, const struct mismatch *mismatch);
+
+#endif
