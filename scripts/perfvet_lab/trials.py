@@ -40,6 +40,19 @@ class Progress:
             say(f"{self.done} of {self.total} runs done")
 
 
+def run_steps(guest: Guest, steps: list[Step]) -> list[Outcome]:
+    """One outcome for each step. After a panic or a hang, the rest get a new guest."""
+    outcomes: list[Outcome] = []
+    progress = Progress(len(steps))
+    while len(outcomes) < len(steps):
+        session = guest.boot(steps[len(outcomes):], step_ended=progress.advance)
+        taken = session.console.steps or [session.console.boot]
+        if any(step.incidents for step in taken):
+            say(f"the kernel had trouble; the console log is {session.save_log()}")
+        outcomes += taken
+    return outcomes
+
+
 class Bench:
     def __init__(self, guest: Guest, catalogue: Catalogue, run_options: Sequence[str]) -> None:
         self.guest = guest
@@ -63,14 +76,4 @@ class Bench:
                     writes=self.catalogue.switches(trial.fault, trial.repairs))
 
     def run(self, trials: Sequence[Trial]) -> list[Outcome]:
-        """One outcome for each trial. After a panic or a hang, the rest get a new guest."""
-        outcomes: list[Outcome] = []
-        progress = Progress(len(trials))
-        while len(outcomes) < len(trials):
-            session = self.guest.boot([self.step_for(trial) for trial in trials[len(outcomes):]],
-                                      step_ended=progress.advance)
-            steps = session.console.steps or [session.console.boot]
-            if any(step.incidents for step in steps):
-                say(f"the kernel had trouble; the console log is {session.save_log()}")
-            outcomes += steps
-        return outcomes
+        return run_steps(self.guest, [self.step_for(trial) for trial in trials])
