@@ -214,6 +214,21 @@ bool symptoms_alike(const struct symptom *a, const struct symptom *b)
 	       (a->mismatch.subject.task == NONE) == (b->mismatch.subject.task == NONE);
 }
 
+/* A time that is barely out of its range would be within it on the next run. */
+static bool is_narrow(const struct symptom *symptom)
+{
+	const struct mismatch *mismatch = &symptom->mismatch;
+	struct range expected = mismatch->expected;
+
+	return expected.min != expected.max && mismatch->observed > expected.max &&
+	       mismatch->observed / 2 < expected.max;
+}
+
+static bool is_as_telling(const struct symptom *found, const struct symptom *before)
+{
+	return found->ambiguous <= before->ambiguous && is_narrow(found) <= is_narrow(before);
+}
+
 bool symptom_recurs(struct symptom *symptom, const struct scenario *scenario)
 {
 	static struct judgement judgement;
@@ -222,7 +237,7 @@ bool symptom_recurs(struct symptom *symptom, const struct scenario *scenario)
 	for (size_t i = 0; i < judgement.count; i++) {
 		const struct symptom *found = &judgement.symptoms[i];
 
-		if (symptoms_alike(symptom, found) && (symptom->ambiguous || !found->ambiguous)) {
+		if (symptoms_alike(symptom, found) && is_as_telling(found, symptom)) {
 			*symptom = *found;
 			return true;
 		}
