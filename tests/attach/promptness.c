@@ -7,12 +7,24 @@
 
 #define ATTEMPTS 16
 
-AREA(attach);
-
 struct pulse {
 	u64 beats;
 	bool stop;
 };
+
+FIXTURE(attach)
+{
+	struct pulse *pulse;
+};
+
+FIXTURE_SETUP(attach)
+{
+	self->pulse = allocate_shared(sizeof(*self->pulse));
+}
+
+FIXTURE_TEARDOWN(attach)
+{
+}
 
 static void beat(void *argument)
 {
@@ -30,14 +42,11 @@ static void await_beat(const struct pulse *pulse)
 		;
 }
 
-static struct pulse *start_beating(struct task *runner)
+static void start_beating(struct task *runner, struct pulse *pulse)
 {
-	struct pulse *pulse = allocate_shared(sizeof(*pulse));
-
 	task_pin(runner, other_cpu());
 	task_start(runner, beat, &pulse, sizeof(struct pulse *));
 	await_beat(pulse);
-	return pulse;
 }
 
 static void stop_beating(struct task *runner, struct pulse *pulse)
@@ -50,9 +59,10 @@ CHECK(attach, runs_from_the_open_on, "An event on a task that is on another CPU 
       .only = &meter_dummy, .needs = { &feature_two_cpus })
 {
 	struct task *runner = spawn(task_self());
-	struct pulse *pulse = start_beating(runner);
+	struct pulse *pulse = self->pulse;
 	u64 waiting = 0;
 
+	start_beating(runner, pulse);
 	for (int i = 0; i < ATTEMPTS; i++) {
 		struct event *event = OPEN_ON(runner, meter, .read_format = FORMAT_TIMES);
 
@@ -64,11 +74,11 @@ CHECK(attach, runs_from_the_open_on, "An event on a task that is on another CPU 
 	expect_equal(waiting, 0, "events with no running time after their task had run");
 }
 
-static void expect_fresh_reads(const struct event *event, struct task *runner)
+static void expect_fresh_reads(const struct event *event, struct task *runner, struct pulse *pulse)
 {
-	struct pulse *pulse = start_beating(runner);
 	u64 stale_counts = 0, stale_times = 0;
 
+	start_beating(runner, pulse);
 	for (int i = 0; i < ATTEMPTS; i++) {
 		struct reading before = event_read(event), after;
 
@@ -87,7 +97,8 @@ CHECK(attach, reads_keep_up_with_the_target, "Each read collects from a target o
 {
 	struct task *runner = spawn(task_self());
 
-	expect_fresh_reads(OPEN_ON(runner, meter, .read_format = FORMAT_TIMES), runner);
+	expect_fresh_reads(OPEN_ON(runner, meter, .read_format = FORMAT_TIMES), runner,
+			   self->pulse);
 }
 
 CHECK(attach, reads_keep_up_with_its_child, "Each read collects from a child on another CPU",
@@ -98,5 +109,5 @@ CHECK(attach, reads_keep_up_with_its_child, "Each read collects from a child on 
 	struct task *runner = spawn(target);
 
 	task_wait_asleep(target);
-	expect_fresh_reads(event, runner);
+	expect_fresh_reads(event, runner, self->pulse);
 }
