@@ -5,9 +5,9 @@ import json
 import resource
 import subprocess
 import sys
-from pathlib import Path
 
-PERFVET = Path(__file__).resolve().parents[2] / "build/perfvet"
+from measuring import PERFVET
+
 TARGET = 1e9
 
 # The multiplex.* checks wait for rotations, so their work is time: all of them together need about

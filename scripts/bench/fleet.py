@@ -7,7 +7,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+from measuring import ROOT, Cost, judge, wait_for
+
 SMALL, LARGE = 500, 5000
 CHECKS_PER_AREA = 50
 ROUNDS = 2
@@ -24,14 +25,12 @@ made_up_results.write_fleet(pathlib.Path(sys.argv[1]), int(sys.argv[2]), int(sys
 """
 
 
-def cost(expected_code: int, *command: str | Path) -> tuple[float, float]:
-    """CPU seconds, and peak memory in MiB."""
+def cost(expected_code: int, *command: str | Path) -> Cost:
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
+    spent = wait_for(process)
     if process.returncode != expected_code:
         sys.exit(f"{command} exited with {process.returncode}")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    return spent
 
 
 def generate(folder: Path, hosts: int) -> Path:
@@ -40,7 +39,7 @@ def generate(folder: Path, hosts: int) -> Path:
     return folder
 
 
-def report(folder: Path, hosts: int) -> tuple[float, float]:
+def report(folder: Path, hosts: int) -> Cost:
     page = folder.with_suffix(".html")
     spent = cost(1, sys.executable, ROOT / "scripts/perfvet-report", "fleet", folder,
                  "--html", page, "--markdown", os.devnull)
@@ -62,9 +61,7 @@ def main() -> int:
           f"fleet {whole:.1f} s, {LARGE // SMALL} times {SMALL} of them {in_parts:.1f} s")
     targets = [("fleet / parsing", whole / parsing, 2), ("peak memory, MiB", memory, 512),
                (f"time for each host, {LARGE:,} / {SMALL}", whole / in_parts, 1.2)]
-    for name, figure, limit in targets:
-        print(f"{name}: {figure:.2f} (at most {limit}){'' if figure <= limit else ' MISSED'}")
-    return int(any(figure > limit for _, figure, limit in targets))
+    return judge(targets)
 
 
 if __name__ == "__main__":

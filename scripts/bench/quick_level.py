@@ -9,7 +9,8 @@ import sys
 import time
 from pathlib import Path
 
-PERFVET = str(Path(__file__).resolve().parents[2] / "build/perfvet")
+from measuring import PERFVET
+
 ROUNDS = 5
 MEMORY_LIMIT_MIB = 64
 CORE_AREAS = ["counting.*", "inherit.*", "inherit_stat.*", "userpage.*"]

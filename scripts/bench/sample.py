@@ -4,7 +4,6 @@
 
 Losses are those to a full buffer. What a kernel drops by itself, it drops under both tools.
 """
-import os
 import re
 import subprocess
 import sys
@@ -12,14 +11,15 @@ import tempfile
 import time
 from pathlib import Path
 
-BUILD = Path(__file__).resolve().parents[2] / "build"
+from measuring import PERFVET, PUPPET, wait_for
+
 RATES = (1000, 20000)
 WORK_MS, ROUNDS = 2000, 3
 
 
 def cost(command: list[str]) -> tuple[float, str]:
     """The tool's own CPU seconds and its messages, while two threads recurse to changing depths."""
-    with subprocess.Popen([BUILD / "self/puppet"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL,
+    with subprocess.Popen([PUPPET], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL,
                           text=True) as puppet:
         process = subprocess.Popen([*command, "-p", str(puppet.pid)], stderr=subprocess.PIPE,
                                    text=True)
@@ -27,13 +27,11 @@ def cost(command: list[str]) -> tuple[float, str]:
         puppet.communicate(f"recurse {WORK_MS}\n")
     assert process.stderr
     messages = process.stderr.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    return usage.ru_utime + usage.ru_stime, messages
+    return wait_for(process).cpu_seconds, messages
 
 
 def ours(rate: int, output: str) -> tuple[float, int, int]:
-    seconds, messages = cost([f"{BUILD}/perfvet", "sample", "-F", str(rate), "-o", output])
+    seconds, messages = cost([PERFVET, "sample", "-F", str(rate), "-o", output])
     counts = re.search(r"(\d+) samples of .*?(\d+) lost", messages)
     if not counts or int(counts[1]) < rate * WORK_MS / 1000:
         sys.exit(f"sample saw under half of the work: {messages}")

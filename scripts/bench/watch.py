@@ -1,14 +1,13 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-only
 """The CPU time of `perfvet watch` beside that of `perf stat --per-thread -I`."""
-import os
 import resource
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
-BUILD = Path(__file__).resolve().parents[2] / "build"
+from measuring import PERFVET, PUPPET, judge, wait_for
+
 EVENTS = "task-clock,page-faults,minor-faults,major-faults"
 SMALL, LARGE = 100, 1000
 INTERVAL_MS, INTERVALS, ROUNDS = 100, 100, 2
@@ -16,13 +15,13 @@ INTERVAL_MS, INTERVALS, ROUNDS = 100, 100, 2
 
 def cost(tool: str, order: str, threads: int, intervals: int) -> float:
     """CPU seconds of the tool, from its start to its end, on a puppet with that many threads."""
-    with subprocess.Popen([BUILD / "self/puppet"], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+    with subprocess.Popen([PUPPET], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                           text=True) as puppet:
         assert puppet.stdout
         print(order, threads - 1, file=puppet.stdin, flush=True)
         puppet.stdout.readline()
         puppet.stdout.readline()
-        ours = [f"{BUILD}/perfvet", "watch", "--interval", f"{INTERVAL_MS}ms", "--csv", "-"]
+        ours = [PERFVET, "watch", "--interval", f"{INTERVAL_MS}ms", "--csv", "-"]
         peer = ["perf", "stat", "--per-thread", "-I", str(INTERVAL_MS), "-x,", "-o", "/dev/stdout"]
         process = subprocess.Popen([*(ours if tool == "watch" else peer), "-e", EVENTS,
                                     "-p", str(puppet.pid)], stdout=subprocess.PIPE)
@@ -37,9 +36,7 @@ def cost(tool: str, order: str, threads: int, intervals: int) -> float:
         else:
             sys.exit(f"{tool} ended {lines} lines early")
         process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-    return float(usage.ru_utime + usage.ru_stime)
+        return wait_for(process).cpu_seconds
 
 
 def least(*runs: tuple[str, str, int, int]) -> list[float]:
@@ -64,10 +61,7 @@ def main() -> int:
     ours, peer = least(("watch", "start", LARGE, 1), ("perf", "start", LARGE, 1))
     print(f"attaching to {LARGE:,} threads, one interval and detaching: watch {ours:.3f} s; "
           f"perf stat {peer:.3f} s", flush=True)
-    targets = measure("sleeping", "start") + measure("waking", "tickers")
-    for name, figure, limit in targets:
-        print(f"{name}: {figure:.2f} (at most {limit}){'' if figure <= limit else ' MISSED'}")
-    return int(any(figure > limit for _, figure, limit in targets))
+    return judge(measure("sleeping", "start") + measure("waking", "tickers"))
 
 
 if __name__ == "__main__":
