@@ -60,7 +60,8 @@ def parse_body(text: str) -> list[str | Item]:
 
 
 def read_command(program: str, name: str, summary: str) -> Command:
-    usage, _, rest = ask(program, name).partition("\n\n")
+    # The usage goes on in indented lines. The description may follow without a blank one.
+    usage, rest = re.split(r"\n(?! )", ask(program, name), maxsplit=1)
     start = os.path.basename(program)
     forms = " ".join(usage.split()[1:]).split(f"{start} {name}")[1:]
     return Command(name, summary, [f"{start} {name}{form}".strip() for form in forms],

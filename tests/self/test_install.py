@@ -65,11 +65,13 @@ def test_man_page_and_completion_have_every_command_and_option(prefix, program):
     assert run("mandoc", "-Tlint", "-Wwarning", page).stdout == ""
     assert run("zsh", "-n", zsh).returncode == 0
     overview = run(prefix / "bin" / program, "--help").stdout
-    commands = re.findall(r"^ {2,4}([a-z]+)\b", overview, re.M)
+    commands = re.findall(r"^ {2,4}([a-z][a-z-]*)", overview, re.M)
     assert len(commands) >= 2 and complete(prefix, program, "") == [*commands, "--help"]
     sections = dict(part.split("\n", 1) for part in page.read_text().split("\n.SS ")[1:])
     for command in commands:
         text = run(prefix / "bin" / program, command, "--help").stdout
+        synopsis = sections[command].partition("\n.PP")[0]
+        assert not re.search(r"\b[A-Z][a-z]+s\b", synopsis), "a description is in the synopsis"
         flags = set(re.findall(r"^ {2,6}(?:-\w.*?, )?(--[\w-]+)", text, re.M)) - {"--help"}
         assert flags <= set(complete(prefix, program, command, "--"))
         for flag in flags:
