@@ -6,10 +6,14 @@
 
 bool kernel_accepts(struct perf_event_attr attr)
 {
+	int error;
+
 	attr.type = PERF_TYPE_SOFTWARE;
 	attr.config = PERF_COUNT_SW_DUMMY;
 	attr.exclude_kernel = 1;
-	return event_open_error(attr, SELF, ANY_CPU, NULL) != EINVAL;
+	error = event_open_error(attr, SELF, ANY_CPU, NULL);
+	/* E2BIG is for a field past the end of the kernel's own attr. */
+	return error != EINVAL && error != E2BIG;
 }
 
 static bool has_two_cpus(void)
