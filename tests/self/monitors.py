@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from support import BUILD, PERFVET, perfvet, run
+from support import BUILD, PERFVET, as_nobody, perfvet, run
 
 PUPPET = BUILD / "self/puppet"
 WRITES = "mem:0x10000000/8:w"
@@ -50,8 +50,7 @@ def unprivileged():
     """The start of a command line that runs perfvet as an ordinary user, and its path."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder).chmod(0o755)
-        drop = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
-        yield drop * (os.geteuid() == 0), shutil.copy(PERFVET, folder)
+        yield [] if os.geteuid() else as_nobody(), shutil.copy(PERFVET, folder)
 
 
 class Puppet:

@@ -5,6 +5,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
 PERFVET = BUILD / "perfvet"
@@ -31,6 +33,14 @@ def run_checks(*arguments, program=(PERFVET,), **options):
 
 def by_id(result):
     return {check["id"]: check for check in result["checks"]}
+
+
+def as_nobody():
+    """The start of a command line with which root runs a program as a user without rights."""
+    prefix = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+    if run(*prefix, "true").returncode:
+        pytest.skip("this user may not become another")
+    return prefix
 
 
 def report(*arguments, **options):

@@ -131,7 +131,8 @@ def test_the_kernels_runner_runs_the_collection(tmp_path):
         return run(tmp_path / "run_kselftest.sh", "--test", "perfvet:counting.sh", cwd=tmp_path,
                    env={**os.environ, "PERFVET_ARGS": arguments}).stdout
 
-    output = run_area("--exclude *[!s]")
+    # Page faults alone: a wrong value of the host's PMU is not this test's business.
+    output = run_area("--exclude *[!s] --exclude *[!t]s")
     assert "\nok 1 selftests: perfvet: counting.sh\n" in output and "\n# ok 1 counting." in output
     assert "\nnot ok 1 selftests: perfvet: counting.sh" in run_area("--no-such-option")
 

@@ -7,7 +7,7 @@ import sys
 import pytest
 from ssh_hosts import SANDBOX
 from support import ROOT, report, run
-from verdicts import needs_events
+from verdicts import needs_events, skip_unless_usable
 
 pytestmark = needs_events
 HOSTS = {
@@ -21,8 +21,7 @@ HOSTS = {
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    if run(*SANDBOX, "true").returncode:
-        pytest.skip("this user may make no namespaces")
+    skip_unless_usable(SANDBOX)
     folder = tmp_path_factory.mktemp("rollout")
     for name in ("host_vars", "remote", "perfvet-results"):
         (folder / name).mkdir()

@@ -19,6 +19,12 @@ pytestmark = needs_events
 SPIN = "main;take_orders;obey;outer;puppet::inner"
 WRITE = "take_orders;obey;write_word"
 ONE_CPU = ("taskset", "-c", max(os.sched_getaffinity(0)))
+PPOLL = {"x86_64": "271", "aarch64": "73"}[platform.machine()]
+
+
+def rate(wanted):
+    """A kernel lowers its limit for good once a PMU's interrupts have been slow."""
+    return min(wanted, int(Path("/proc/sys/kernel/perf_event_max_sample_rate").read_text()))
 
 
 def summary(stderr):
@@ -35,7 +41,8 @@ def sample(tmp_path, *arguments, prefix=(), **options):
 def attached(puppet, *arguments):
     """Yields the sampler once it waits for records."""
     with started(PERFVET, "sample", "--pid", puppet.pid, *arguments) as process:
-        while "poll" not in Path(f"/proc/{process.pid}/wchan").read_text():
+        # Not wchan, which is always 0 with the ORC unwinder before Linux 5.16.
+        while Path(f"/proc/{process.pid}/syscall").read_text().split()[0] != PPOLL:
             assert process.poll() is None, process.stderr.read()
             puppet.order("spin 1")
         yield process
@@ -147,7 +154,7 @@ def test_stacks_equal_those_of_perf_record(tmp_path):
 
 
 def test_a_varying_period_weights_the_stacks(tmp_path):
-    text, stderr = sample(tmp_path, "-e", "faults", "-F", 1000, "--",
+    text, stderr = sample(tmp_path, "-e", "faults", "-F", rate(1000), "--",
                           *workload("page.fault", 50000))
     assert "weighted by events" in stderr
     assert sum(parse_folded(text).values()) > max(25000, summary(stderr)[0])
@@ -165,7 +172,7 @@ def test_without_privilege_user_stacks_are_sampled():
 
 def test_records_of_a_busy_tree_are_whole_and_in_order(tmp_path):
     orders = "start 2\npass 1\nfork\nflash 300\nexec\nspin 20\nexit\nleave 2\nexec\nspin 20\n"
-    text, stderr = sample(tmp_path, "--records", "-F", 5000, "--", PUPPET, input=orders)
+    text, stderr = sample(tmp_path, "--records", "-F", rate(5000), "--", PUPPET, input=orders)
     lines = [line.split() for line in text.splitlines()]
     kinds = Counter(line[3] for line in lines)
     assert (kinds["COMM"], kinds["FORK"], kinds["EXIT"]) == (3, 303, 304)
@@ -180,7 +187,7 @@ def test_attaching_amid_new_threads_breaks_no_invariant():
         puppet = Puppet(target)
         puppet.order("start 30", "churn", "churn")
         for _ in range(5):
-            with attached(puppet, "--records", "-F", 5000, "-o", os.devnull) as process:
+            with attached(puppet, "--records", "-F", rate(5000), "-o", os.devnull) as process:
                 puppet.order("spin 20")
                 process.terminate()
                 assert process.wait() == 0, process.stderr.read()
@@ -193,8 +200,9 @@ def test_attaching_amid_new_threads_breaks_no_invariant():
     ("length", "mapping"), ("format", "format"), ("nothing", None)])
 def test_each_broken_invariant_is_flagged(way, invariant):
     event = "minor-faults:u" if way == "period" else "cpu-clock:u"
-    process = run(BUILD / "self/perfvet-spoilt", "sample", "--records", "-e", event, "-F", 2000,
-                  "--", PUPPET, input="flash 1\nspin 20\n", env={**os.environ, "SPOIL": way})
+    process = run(BUILD / "self/perfvet-spoilt", "sample", "--records", "-e", event, "-F",
+                  rate(2000), "--", PUPPET, input="flash 1\nspin 20\n",
+                  env={**os.environ, "SPOIL": way})
     flags = set(re.findall(r"^BROKEN ([a-z-]+):", process.stdout, re.M))
     assert (process.returncode, invariant in flags) == (1, True) if invariant else not flags
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from manifests import symbols
 from support import BUILD, PERFVET, by_id, run, run_checks
+from verdicts import needs_events
 
 STAND_IN = BUILD / "self/standin"
 ZEN, INTEL = "zen4", "sapphirerapids"
@@ -15,15 +16,9 @@ MATRIX = "cpu.counts_each_class."
 INTEL_FP = "fp_arith_inst_retired-"
 CPUS = sorted(os.sched_getaffinity(0))
 
-
-def may_open_events():
-    paranoid = Path("/proc/sys/kernel/perf_event_paranoid")
-    return paranoid.exists() and (os.geteuid() == 0 or int(paranoid.read_text()) <= 2)
-
-
 pytestmark = [
     pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 host"),
-    pytest.mark.skipif(not may_open_events(), reason="needs the kernel's dummy event"),
+    needs_events,
     pytest.mark.skipif(not Path("/proc/self/schedstat").exists(), reason="needs CONFIG_SCHED_INFO"),
 ]
 

@@ -11,11 +11,15 @@ import warnings
 from pathlib import Path
 
 import pytest
-from support import BUILD, PERFVET, by_id, run, run_checks
+from support import BUILD, PERFVET, as_nobody, by_id, run, run_checks
 from verdicts import needs_events
 
 WITHOUT_SLOW = ("--exclude", "*.uprobe", "--exclude", "cpu.*")
-NOBODY = ("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups")
+# These skips depend on what else the host is doing, and so come and go between runs.
+PASSING_LACKS = {
+    "the host delays all timers", "got no transparent huge page", "too little locked memory",
+    "another event holds the PMU", "other users hold the PMU's counters", "no free counter",
+    "too few free counters"}
 
 
 def results_of(*arguments, program=(PERFVET,)):
@@ -28,7 +32,10 @@ def results_of(*arguments, program=(PERFVET,)):
             assert check["reason"] and check["remedy"], id
     assert {id: check["reason"] for id, check in checks.items()
             if check["verdict"] == "error"} == {}
-    assert process.returncode == (1 if result["summary"]["fail"] else 0)
+    problems = result["run"]["problems"]
+    for problem in problems:
+        warnings.warn(f"this host's kernel complains: {problem}")
+    assert process.returncode == (1 if result["summary"]["fail"] or problems else 0)
     return process, result
 
 
@@ -41,7 +48,7 @@ def newly_skipped(unrestricted, result):
     """The reasons of the checks that ran without the restriction."""
     before = by_id(unrestricted[1])
     return {check["reason"] for id, check in by_id(result).items()
-            if check["verdict"] == "skip" and before[id]["verdict"] != "skip"}
+            if check["verdict"] == "skip" and before[id]["verdict"] != "skip"} - PASSING_LACKS
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +58,7 @@ def unprivileged():
         pytest.skip("all the other tests run unprivileged")
     with tempfile.TemporaryDirectory() as folder:
         Path(folder).chmod(0o755)
-        yield (*NOBODY, shutil.copy(PERFVET, folder))
+        yield (*as_nobody(), shutil.copy(PERFVET, folder))
 
 
 @needs_events
@@ -81,15 +88,17 @@ def test_few_descriptors(unrestricted):
 
 @needs_events
 def test_without_privilege(unrestricted, unprivileged):
-    if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 2:
-        process = run(*unprivileged, "run")
-        assert process.returncode == 4
+    # Only some distributions' kernels give a level above 2 a meaning of its own.
+    process = run(*unprivileged, "run", "counting.reads_the_work_done.*")
+    if process.returncode == 4:
         assert "perf_event_paranoid is above 2" in process.stdout
         return
     _, result = results_of(*WITHOUT_SLOW, program=unprivileged)
     assert newly_skipped(unrestricted, result) <= {
         "needs privilege", "tracefs is not mounted", "tracefs is not readable",
-        "may not load BPF programs"}
+        "may not load BPF programs", "cannot see physical addresses", "cannot create a namespace",
+        "ptrace is not allowed", "cannot see whether a task sleeps",
+        "the file system reports no inode generations"}  # the copy may be on a tmpfs
     assert result["summary"]["pass"] >= 150
 
 

@@ -9,8 +9,8 @@ PROGRAM = BUILD / "perfvet-verdicts"
 
 
 @functools.cache
-def can_open_events():
-    return run(PROGRAM, "run", "calm.passes.*").returncode != 4
+def can_open_events(*prefix):
+    return run(*prefix, PROGRAM, "run", "calm.passes.*").returncode != 4
 
 
 needs_events = pytest.mark.skipif(not can_open_events(), reason="this user may open no perf event")
@@ -20,9 +20,16 @@ def run_fixed(*arguments, prefix=(), **options):
     return run_checks(*arguments, program=(*prefix, PROGRAM), **options)
 
 
+def skip_unless_usable(sandbox):
+    if run(*sandbox, "true").returncode:
+        pytest.skip("this user may make no namespaces")
+    # Root has no privilege in a user namespace, and Debian's and Ubuntu's default asks for some.
+    if not can_open_events(*sandbox):
+        pytest.skip("no perf event may be opened in a user namespace")
+
+
 def in_sandbox(script):
     """A prefix that first runs the script, in private mount and host name namespaces."""
     sandbox = ("unshare", "--map-root-user", "--mount", "--uts")
-    if run(*sandbox, "true").returncode:
-        pytest.skip("this user may make no namespaces")
+    skip_unless_usable(sandbox)
     return (*sandbox, "sh", "-ec", f'{script}\nexec "$@"', "sh")
