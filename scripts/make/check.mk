@@ -4,11 +4,15 @@
 
 .PHONY: check check-programs
 
+# Some tests boot guests, which take a gigabyte each.
+CHECK_JOBS ?= 3
+
 check-programs: $(BUILD)/perfvet
 
 check: check-programs ## run the self-tests; PYTEST_ARGS go to pytest
 	@scripts/deps.sh verify check
-	env -u MAKEFLAGS -u MAKELEVEL $(PYTHON) -m pytest $(PYTEST_ARGS)
+	env -u MAKEFLAGS -u MAKELEVEL $(PYTHON) -m pytest -n $(CHECK_JOBS) --dist loadfile \
+		$(PYTEST_ARGS)
 
 check-programs: $(BUILD)/deny
 

@@ -17,20 +17,20 @@ static int total(int a, int b);
 static int
 total(int a, int b)
 {
-	int sum = a +  /* a * 2 */
-		  b;
+    int sum = a +  /* a * 2 */
+          b;
 
-	if (a > 0)
-		sum *= 10;
-	else
-		sum = -1;
-	return sum;
+    if (a > 0)
+        sum *= 10;
+    else
+        sum = -1;
+    return sum;
 }
 
 int main(int argc, char **argv)
 {
-	on = atoi(argv[1]);
-	printf("%d %d", total(1, 2), total(0, 2));
+    on = atoi(argv[1]);
+    printf("%d %d", total(1, 2), total(0, 2));
 }
 """
 
