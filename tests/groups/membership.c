@@ -37,9 +37,10 @@ CHECK(groups, newcomer_changes_no_member, "Members keep their counts and states 
 	event_disable(leader);
 	newcomer = OPEN_IN(leader, meter);
 	event_enable(leader);
-	work(3);
+	/* In the order of opening: QEMU flags a later watchpoint again when an earlier one hits. */
 	meter_work(BUSY_COMPANION, task_self(), 5);
 	meter_work(IDLE_COMPANION, task_self(), 1);
+	work(3);
 	expect_ops(event_count(newcomer), 3, "count of the newcomer");
 	expect_equal(event_count(busy), 7, "count of an earlier member");
 	expect_equal(event_count(off), 0, "count of one that was never enabled");
