@@ -13,6 +13,7 @@
 #define FEWEST_STEPS 8
 #define MOST_STEPS 40
 #define MOST_EVENTS 5
+#define MOST_TASKS 6
 #define MOST_UNITS 9
 #define PROPOSALS 150
 
@@ -125,7 +126,7 @@ static void draw_style(struct generator *generator)
 	style->bound_percent = draw_weight(generator, (struct odds){ 250, 50 });
 	style->sampling_percent = draw_weight(generator, (struct odds){ 400, 60 });
 	style->events = 1 + below(generator, MOST_EVENTS);
-	style->tasks = 2 + below(generator, 5);
+	style->tasks = 2 + below(generator, MOST_TASKS - 1);
 	style->cpus =
 		style->verb_weights[VERB_MIGRATE] || chance(generator, 15) ? SCENARIO_CPUS : 1;
 }
@@ -200,7 +201,7 @@ static void propose(struct generator *generator, enum verb verb)
 		step_of(verb, verb < VERB_OPEN ? (int)below(generator, generator->tasks) : ROOT);
 
 	if ((operand == OPERAND_NEW_EVENT && generator->events == style->events) ||
-	    (operand == OPERAND_NEW_TASK && generator->tasks == style->tasks) ||
+	    (operand == OPERAND_NEW_TASK && generator->tasks >= style->tasks) ||
 	    ((operand == OPERAND_EVENT || verb == VERB_WORK) && !generator->events))
 		return;
 	for (int flag = 0; flag < FLAGS; flag++)
@@ -220,6 +221,22 @@ static void propose(struct generator *generator, enum verb verb)
 	else if (operand == OPERAND_NEW_TASK)
 		step.other = generator->tasks;
 	offer(generator, &step);
+}
+
+/* Where all events wait for an exec, the watched task acts as a shell, and runs commands. */
+static void run_command(struct generator *generator)
+{
+	struct step start = step_of(VERB_FORK, generator->state.events[0].opening.other);
+	struct step exec = step_of(VERB_EXEC, generator->tasks);
+	struct step work = step_of(VERB_WORK, generator->tasks);
+
+	if (!generator->events || generator->tasks == MOST_TASKS)
+		return;
+	start.other = generator->tasks;
+	propose_work(generator, &work);
+	offer(generator, &start);
+	offer(generator, &exec);
+	offer(generator, &work);
 }
 
 /* Most events are opened before there are children to inherit them, as tools do. */
@@ -262,8 +279,14 @@ static void generate(struct generator *generator)
 	reference_start(&generator->state);
 	draw_style(generator);
 	begin(generator);
-	for (int i = 0; i < PROPOSALS && generator->scenario->count < steps; i++)
-		propose(generator, pick(generator, generator->style.verb_weights, VERBS));
+	for (int i = 0; i < PROPOSALS && generator->scenario->count < steps; i++) {
+		enum verb verb = pick(generator, generator->style.verb_weights, VERBS);
+
+		if (verb == VERB_FORK && generator->style.flag_percent[FLAG_ENABLE_ON_EXEC] == 100)
+			run_command(generator);
+		else
+			propose(generator, verb);
+	}
 	finish(generator);
 }
 
