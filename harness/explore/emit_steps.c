@@ -42,7 +42,7 @@ static struct emitter *emitter_new(const struct scenario *scenario, FILE *stream
 		make_identifier(emitter->tasks[task], scenario->task_names[task], "t_");
 	for_each_event(event)
 		make_identifier(emitter->events[event], scenario->event_names[event], "e_");
-	strcpy(emitter->tasks[ROOT], "ROOT");
+	snprintf(emitter->tasks[ROOT], sizeof(identifier), "ROOT");
 	return emitter;
 }
 

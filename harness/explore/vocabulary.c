@@ -84,7 +84,7 @@ void scenario_name_plainly(struct scenario *scenario)
 {
 	int tasks = 0, events = 0;
 
-	strcpy(scenario->task_names[ROOT], "root");
+	snprintf(scenario->task_names[ROOT], SCENARIO_NAME_SIZE, "root");
 	for (int i = 0; i < scenario->count; i++) {
 		const struct step *step = &scenario->steps[i];
 
