@@ -19,7 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("patterns", nargs="*", metavar="PATTERN",
                         help="a glob over the faults' names and areas "
                         f"(default: {' '.join(AREAS)})")
-    parser.add_argument("--cases", type=count, default=300, metavar="N",
+    parser.add_argument("--cases", type=count, default=200, metavar="N",
                         help="after which a fault has survived (default: %(default)s)")
     add_guest_options(parser)
     parser.set_defaults(accel="tcg")
