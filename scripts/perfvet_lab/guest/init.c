@@ -90,10 +90,12 @@ static void become_command(const json_t *words, int output, int errors)
 	const char **argv = calloc(json_array_size(words) + 1, sizeof(*argv));
 	sigset_t none;
 
-	if (!argv || !json_array_size(words))
+	if (!argv)
 		_exit(126);
 	for (size_t i = 0; i < json_array_size(words); i++)
 		argv[i] = json_string_value(json_array_get(words, i));
+	if (!argv[0])
+		_exit(126);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	setsid();
