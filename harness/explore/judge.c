@@ -194,6 +194,10 @@ void judge(const struct scenario *scenario, struct judgement *judgement)
 					   &symptom.mismatch);
 
 		name_defect(&symptom, suspects);
+		/* The example of a defect that masks others must not have those in it too. */
+		if (!controls_of(suspects) &&
+		    !cured_by(&runs, CONTROL_NO_PARENT_SWAPS, &symptom.mismatch))
+			control_apply(&symptom.scenario, CONTROL_NO_PARENT_SWAPS);
 		add_symptom(judgement, &symptom);
 	}
 out:

@@ -97,6 +97,7 @@ def test_a_finding_is_shrunk_and_saved(guest, name):
     saved = (guest[0] / f"found/{name}.scenario").read_text()
     assert saved.startswith("# On Linux 6.12") and len(steps_in(saved)) <= 5
     assert printed(saved).returncode == 0
+    assert ("no_swap" in saved) == (name == "no-exit-record")
     assert steps_in(saved)[0] in (guest[0] / f"found/{name}.c").read_text()
 
 
