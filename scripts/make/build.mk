@@ -41,7 +41,7 @@ $(BUILD)/obj/tests/%.o: tests/%.c $(KERNEL_HEADERS)/ready scripts/make/checks.ld
 	$(Q)$(OBJCOPY) --keep-global-symbol=none $@
 	@rm $@.plain
 
-LINK = $(CC) -static -no-pie -pthread $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(LIBRARIES) -o $@
+LINK = $(CC) -static -pthread $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(LIBRARIES) -o $@
 
 $(BUILD)/perfvet: $(OBJECTS) $(BUILD)/sources
 	$(call say,LINK,$@)
