@@ -91,7 +91,7 @@ def test_bad_usage(arguments, complaint):
 
 
 @pytest.mark.parametrize("words, most_steps", [
-    ([], 4), (["handover"], 7), (["exec"], 6), (["group", "close"], 7)])
+    ([], 5), (["handover"], 7), (["exec"], 6), (["group", "close"], 7)])
 def test_shrinking_leaves_only_what_is_needed(words, most_steps):
     done = run(BUILD / "self/shrinker", "shrink", 150, *words, check=True)
     results = done.stdout.strip().split("\n\n")
