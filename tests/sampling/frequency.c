@@ -58,11 +58,22 @@ CHECK(sampling, frequency_finds_the_period,
 	expect_settles(frequency_stream(pace.interval), pace);
 }
 
-/* A filter that rounds the wrong way leaves the period stuck above 1. */
+static u64 tick_length(void)
+{
+	struct timespec tick;
+
+	MUST(clock_getres(CLOCK_MONOTONIC_COARSE, &tick));
+	return tick.tv_nsec;
+}
+
+/*
+ * A filter that rounds the wrong way leaves the period stuck above 1. The kernel takes a rare event
+ * for one in every tick, so it aims at 1 only if the interval is no longer than a tick.
+ */
 CHECK(sampling, frequency_follows_a_slowdown, "When events grow rare, the period falls back to 1",
       EXACT_METERS, .level = LEVEL_FULL)
 {
-	u64 interval = 2 * timer_period(), shortest = INT64_MAX;
+	u64 interval = MIN(2 * timer_period(), tick_length()), shortest = INT64_MAX;
 	struct stream stream = frequency_stream(interval);
 	struct records samples;
 
