@@ -96,6 +96,21 @@ CHECK(counting, modify_moves_the_watchpoint, "MODIFY_ATTRIBUTES moves it, in chi
 	expect_equal(event_count(event), 1 + 8 + 16, "hits after a move that also disables");
 }
 
+CHECK(counting, modify_changes_the_access, "MODIFY_ATTRIBUTES makes a watchpoint count reads too",
+      .only = &meter_watchpoint)
+{
+	struct event *event = watch(&watched.words[0], HW_BREAKPOINT_W, 8);
+	struct perf_event_attr attr = event->attr;
+
+	watched.words[0] = 1;
+	(void)watched.words[0];
+	attr.bp_type = HW_BREAKPOINT_RW;
+	event_ioctl(event, PERF_EVENT_IOC_MODIFY_ATTRIBUTES, (unsigned long)&attr);
+	for (int i = 0; i < 4; i++)
+		(void)watched.words[0];
+	expect_equal(event_count(event), 1 + 4, "one write before, and the reads after");
+}
+
 CHECK(counting, filter_selects_hits, "SET_FILTER keeps the hits that match, in children too",
       .only = &meter_tracepoint)
 {

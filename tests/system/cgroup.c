@@ -5,6 +5,7 @@
 #include <perfvet/check.h>
 #include <perfvet/host_change.h>
 #include <perfvet/sysfile.h>
+#include <perfvet/user_page.h>
 #include <sys/stat.h>
 
 FIXTURE(system)
@@ -137,6 +138,26 @@ CHECK(system, cgroup_time_is_its_members, "Both times advance only while a membe
 		expect_equal(asleep.enabled - asleep.running, 0, "time enabled but not running");
 	task_spin(task_self(), 5);
 	expect_unchanged(asleep, event_read(event), "with no member on the CPU");
+}
+
+/* The page's times come from a copy of the cgroup's clock that is kept for lock-free readers. */
+CHECK(system, cgroup_page_has_its_times, "The user page of a cgroup's event has the cgroup's times",
+      .invasive = true, .only = &meter_dummy, .needs = { &feature_cgroups })
+{
+	struct event *event = open_on_cgroup(ATTR(meter, .read_format = FORMAT_TIMES), self->inner);
+	struct reading before, after;
+	struct page_view view;
+
+	task_spin(task_self(), 5);
+	move(task_self(), self->inner);
+	task_spin(task_self(), 2);
+	before = event_read(event);
+	view = user_page_read(ring_map(event, 0)->page);
+	after = event_read(event);
+	expect_range(view.enabled, RANGE(before.enabled, after.enabled),
+		     "time enabled in the page");
+	expect_range(view.running, RANGE(before.running, after.running),
+		     "time running in the page");
 }
 
 /* On 64-bit kernels a cgroup's id is the inode number of its folder. */
