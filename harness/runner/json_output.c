@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The result file, format 1. docs/results.md describes it. */
-#include <perfmon/pfmlib.h>
 #include <perfvet/clock.h>
 #include <perfvet/json_text.h>
 #include <perfvet/run.h>
@@ -97,18 +96,16 @@ static json_t *run_json(const struct run *run)
 void run_write_json(const struct run *run, FILE *stream)
 {
 	json_t *checks = json_array(), *file;
-	int libpfm = pfm_get_version();
 	u64 totals[VERDICTS];
 
 	for (int verdict = 0; verdict < VERDICTS; verdict++)
 		totals[verdict] = run_total(run, verdict);
 	for (size_t i = 0; i < run->result_count; i++)
 		json_array_append_new(checks, result_json(&run->results[i]));
-	file = json_pack("{s:i, s:{s:s, s:o}, s:o, s:O, s:o, s:o}", "format", RESULT_FORMAT,
-			 "perfvet", "version", PERFVET_VERSION, "libpfm4",
-			 json_sprintf("%d.%d", PFM_MAJ_VERSION(libpfm), PFM_MIN_VERSION(libpfm)),
-			 "run", run_json(run), "host", run->host, "summary", by_verdict(totals),
-			 "checks", checks);
+	file = json_pack("{s:i, s:{s:s, s:s}, s:o, s:O, s:o, s:o}", "format", RESULT_FORMAT,
+			 "perfvet", "version", PERFVET_VERSION, "libpfm4", LIBPFM_RELEASE, "run",
+			 run_json(run), "host", run->host, "summary", by_verdict(totals), "checks",
+			 checks);
 	json_dumpf(file, stream, JSON_COMPACT | JSON_REAL_PRECISION(12));
 	fputc('\n', stream);
 	json_decref(file);

@@ -98,17 +98,24 @@ enum exit_code run_exit_code(const struct run *run)
 const char *run_unvalidated_reason(const struct run *run)
 {
 	const char *reason = NULL;
+	bool has_pmu = false;
 
 	for (size_t i = 0; i < run->result_count; i++) {
 		const struct result *result = &run->results[i];
 
 		if (!(result->check_case->meter->traits & METER_HARDWARE))
 			continue;
-		if (result->outcome.verdict != VERDICT_SKIP && result->outcome.compared)
-			return host_is_emulated() ? "the PMU is emulated" : NULL;
-		reason = reason ?: result->outcome.reason;
+		if (result->outcome.verdict == VERDICT_SKIP || !result->outcome.compared) {
+			reason = reason ?: result->outcome.reason;
+			continue;
+		}
+		if (host_is_emulated())
+			return "the PMU is emulated";
+		if (!strcmp(result->check_case->check->area, "cpu"))
+			return NULL;
+		has_pmu = true;
 	}
-	return reason ?: "no check of them was selected";
+	return reason && !has_pmu ? reason : "no cpu.* check ran";
 }
 
 char *run_repeat_command(const struct run *run, const struct result *result)

@@ -69,7 +69,7 @@ void run_note_advisories(struct run *run);
 void run_print_notes(const struct run *run, const char *prefix);
 size_t run_total(const struct run *run, enum verdict verdict);
 enum exit_code run_exit_code(const struct run *run);
-/* NULL if checks ran on the PMU; else why none did. */
+/* NULL if cpu.* checks ran on a real PMU; else why none did. */
 const char *run_unvalidated_reason(const struct run *run);
 /* For free(). */
 char *run_repeat_command(const struct run *run, const struct result *result);

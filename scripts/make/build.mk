@@ -16,7 +16,7 @@ clean: ## remove all that was built
 remember = @mkdir -p $(@D); echo '$(1)' | cmp -s - $@ || echo '$(1)' > $@
 
 $(BUILD)/flags: FORCE
-	$(call remember,$(CC) $(VERSION) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) $(KDIR))
+	$(call remember,$(CC) $(VERSION) $(LIBPFM_RELEASE) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) $(KDIR))
 
 $(BUILD)/sources: FORCE
 	$(call remember,$(SOURCES))

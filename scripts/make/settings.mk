@@ -34,11 +34,15 @@ OBJCOPY ?= $(CROSS_COMPILE)objcopy
 # The distribution's Python modules belong to this interpreter, whatever comes first on PATH.
 PYTHON ?= /usr/bin/python3
 
+# libpfm4 itself has said "4.0" in every release.
+LIBPFM_RELEASE := $(or $(shell { dpkg-query -W -f '$${Version}\n' libpfm4-dev || \
+	rpm -q --qf '%{VERSION}\n' libpfm-static; } 2>/dev/null | grep -m1 '^[0-9]'),unknown)
+
 KERNEL_HEADERS := $(BUILD)/kernel-headers
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wno-unused-parameter -Wno-missing-field-initializers
 PROJECT_CPPFLAGS := -D_GNU_SOURCE -DPERFVET_VERSION='"$(VERSION)"' -Iinclude \
-	-isystem $(KERNEL_HEADERS)
+	-DLIBPFM_RELEASE='"$(LIBPFM_RELEASE)"' -isystem $(KERNEL_HEADERS)
 # Fixed addresses let a watchpoint outlive exec; frame pointers give known call chains.
 PROJECT_CFLAGS := -std=gnu11 -pthread -fno-pie -fno-omit-frame-pointer $(WARNINGS)
 COMPILE = $(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS)

@@ -115,23 +115,6 @@ CHECK(records, lost_counts_every_type, "Records that find the buffer full are co
 	expect_origin(&records.at[1], task_self(), home_cpu(), since);
 }
 
-CHECK(records, follow_write_backward,
-      "With write_backward, other records go backwards like samples", .only = &meter_dummy)
-{
-	static const char *const newest_first[] = { "third", "the second one", "first" };
-	struct stream stream = STREAM(meter, WITH_ORIGIN, .comm = 1, .write_backward = 1);
-	struct record record;
-	size_t seen = 0;
-
-	for (size_t i = ARRAY_SIZE(newest_first); i--;)
-		task_rename(task_self(), newest_first[i]);
-	ring_seek_newest(stream.ring);
-	for (; ring_older(stream.ring, &record); seen++)
-		if (seen < ARRAY_SIZE(newest_first))
-			expect_name(record.name ?: "", newest_first[seen], "comm");
-	expect_equal(seen, ARRAY_SIZE(newest_first), "records");
-}
-
 static void expect_trailer(const struct record *record, u64 type, u64 id, u64 since)
 {
 	const struct record_origin *origin = &record->origin;

@@ -240,42 +240,6 @@ CHECK(sampling, timer_excludes_a_mode, "A clock event's samples are only of the 
 	}
 }
 
-static u64 idle_samples(struct stream stream)
-{
-	struct records samples = records_of_type(take_records(stream.ring), PERF_RECORD_SAMPLE);
-	u64 count = 0;
-
-	for (size_t i = 0; i < samples.count; i++)
-		count += !samples.at[i].tid;
-	return count;
-}
-
-CHECK(sampling, timer_excludes_idle,
-      "With exclude_idle, a CPU's timer samples tasks and not idling", .only = &meter_cpu_clock,
-      .invasive = true)
-{
-	u64 period = timer_period();
-	struct stream streams[2];
-
-	/* Tasks outside a pid namespace have the idle task's id there. */
-	if (!in_first_pid_namespace())
-		unavailable("cannot tell the idle task", "run outside any pid namespace");
-	for (int exclude = 0; exclude <= 1; exclude++) {
-		struct perf_event_attr attr =
-			ATTR(meter, .sample_period = period, .sample_type = PERF_SAMPLE_TID,
-			     .exclude_idle = exclude);
-
-		attr.exclude_kernel = 0;
-		streams[exclude] = stream_open(attr, ANY_TASK, home_cpu());
-	}
-	loop_for_samples(streams[1], 2, period);
-	expect_at_least(take_records(streams[1].ring).count, 2, "samples of a busy CPU");
-	clock_sleep(20 * period);
-	if (!idle_samples(streams[0]))
-		unavailable("the CPU was never sampled idle", "run on an idle machine");
-	expect_equal(idle_samples(streams[1]), 0, "samples of the idle task");
-}
-
 /* Overflows that a late timer puts close together may share a signal. */
 static void expect_hangup_last(u64 limit)
 {

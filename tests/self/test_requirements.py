@@ -12,7 +12,10 @@ pytestmark = needs_events
 def test_a_missing_pmu_cannot_stay_green():
     process, result = run_checks("counting.reads_the_work_done.*", "--require", "pmu")
     unmet = [text for text in result["run"]["problems"] if text.startswith("--require pmu")]
-    assert bool(unmet) != result["run"]["cpu_counters_validated"]
+    on_the_pmu = [check for check in result["checks"] if check["verdict"] != "skip"
+                  and check["id"].endswith((".instructions", ".branches", ".fp", ".packed_int"))]
+    assert bool(unmet) != bool(on_the_pmu)
+    assert not result["run"]["cpu_counters_validated"]
     assert not unmet or (process.returncode == 2 and unmet[0] in process.stdout)
 
 

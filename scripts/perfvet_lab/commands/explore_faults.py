@@ -6,7 +6,6 @@ import re
 from ..arch import ARCHES, HOST_ARCH
 from ..catalogue import Catalogue, Fault
 from ..guest import PERFVET
-from ..host import LabError
 from ..job import Outcome, Step
 from ..options import LAB, add_guest_options, count, guest_from
 from ..trials import run_steps
@@ -39,9 +38,8 @@ def describe(outcome: Outcome) -> str:
 def main(options: argparse.Namespace) -> int:
     catalogue = Catalogue()
     arch = ARCHES[options.arch] if options.arch else HOST_ARCH
-    faults = [fault for fault in catalogue.select(options.patterns or AREAS) if fault.arch == arch]
-    if not faults:
-        raise LabError(f"none of these faults is for {arch.name}")
+    # A fault's `arch` is where its written check runs. Each kernel has every generic switch.
+    faults = catalogue.select(options.patterns or AREAS)
     command = [PERFVET, "explore", "--invasive", "--fail-fast", "--no-shrink",
                "--cases", str(options.cases), *options.rest]
     controls = sorted({fault.repairs for fault in faults})
