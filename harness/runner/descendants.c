@@ -5,12 +5,27 @@
 #include <perfvet/sysfile.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "report.h"
 
 #define PATIENCE (30 * SECOND)
+
+void descendants_adopt(pid_t runner, sigset_t *signals)
+{
+	sigemptyset(signals);
+	sigaddset(signals, SIGCHLD);
+	sigaddset(signals, SIGTERM);
+	sigprocmask(SIG_BLOCK, signals, NULL);
+	/* Out of the terminal's reach: the runner decides what Ctrl-C stops. */
+	setpgid(0, 0);
+	MUST(prctl(PR_SET_CHILD_SUBREAPER, 1));
+	MUST(prctl(PR_SET_PDEATHSIG, SIGTERM));
+	if (getppid() != runner)
+		_exit(0);
+}
 
 static void kill_listed_children(char *list)
 {

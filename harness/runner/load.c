@@ -16,7 +16,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -97,15 +96,7 @@ static NORETURN void keep(const struct load *load, pid_t runner)
 	int status = 0;
 	pid_t child;
 
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGCHLD);
-	sigaddset(&signals, SIGTERM);
-	sigprocmask(SIG_BLOCK, &signals, NULL);
-	setpgid(0, 0);
-	MUST(prctl(PR_SET_CHILD_SUBREAPER, 1));
-	MUST(prctl(PR_SET_PDEATHSIG, SIGTERM));
-	if (getppid() != runner)
-		_exit(0);
+	descendants_adopt(runner, &signals);
 	child = MUST(fork());
 	if (!child)
 		become_stress_ng(load);

@@ -6,6 +6,7 @@
 #include <perfvet/catalogue.h>
 #include <perfvet/result.h>
 #include <perfvet/trouble.h>
+#include <signal.h>
 
 #define MAX_MEASUREMENTS 4096
 #define MAX_UNDOS 16
@@ -55,6 +56,11 @@ pid_t supervisor_start(const struct check_case *one, struct placement placement,
 		       struct report *report);
 /* Becomes the check's process tree, and does not return. */
 NORETURN void check_run(const struct check_case *one, struct placement placement);
+/*
+ * Makes a child of the runner the keeper of all that it starts. It is to wait for `signals`:
+ * SIGCHLD, and SIGTERM, which it also gets if the runner dies.
+ */
+void descendants_adopt(pid_t runner, sigset_t *signals);
 /* Kills and reaps all descendants of this subreaper. False if some will not die. */
 bool descendants_kill(void);
 void host_changes_undo(struct report *report);

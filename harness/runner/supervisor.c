@@ -10,7 +10,6 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -48,16 +47,7 @@ static NORETURN void supervise(const struct check_case *one, struct placement pl
 	sigset_t signals;
 	pid_t harness;
 
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGCHLD);
-	sigaddset(&signals, SIGTERM);
-	sigprocmask(SIG_BLOCK, &signals, NULL);
-	/* Out of the terminal's reach: the runner decides what Ctrl-C stops. */
-	setpgid(0, 0);
-	MUST(prctl(PR_SET_CHILD_SUBREAPER, 1));
-	MUST(prctl(PR_SET_PDEATHSIG, SIGTERM));
-	if (getppid() != runner)
-		_exit(0);
+	descendants_adopt(runner, &signals);
 	meters_release();
 	capture_output();
 

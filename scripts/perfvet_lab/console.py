@@ -17,6 +17,8 @@ JOURNAL = re.compile(r"perfvet: (start|end) (\S+) ?(\S*)")
 PANIC = re.compile(r"Kernel panic - not syncing")
 WARNING = re.compile(r"WARNING: |BUG: |kernel BUG at|Oops|Internal error: |Unable to handle kernel"
                      r"|general protection fault|UBSAN: |INFO: task .* blocked|detected stall")
+# The trap came from an int3, yet the byte before the instruction pointer is none.
+STALE_INT3 = re.compile(r"int3: 0000 .*\n(?:.*\n){0,8}?.*Code: .* (?!cc)\w\w <\w\w>")
 
 Listener = Callable[[int, bytes], None]  # takes a descriptor, 1 or 2, and what was written to it
 
@@ -39,6 +41,11 @@ class Console:
     @property
     def current(self) -> Outcome:
         return self.steps[-1] if self.steps else self.boot
+
+    @property
+    def ran_stale_code(self) -> bool:
+        """While one emulated CPU patches the kernel, another may run QEMU's old translation."""
+        return self.panicked and bool(STALE_INT3.search("\n".join(self.log)))
 
     def note(self, kind: str, text: str) -> None:
         self.current.incidents.append(Incident(kind, text, tuple(self.running)))

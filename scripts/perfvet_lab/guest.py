@@ -14,7 +14,7 @@ from pathlib import Path, PurePosixPath
 from . import userland
 from .arch import Arch
 from .console import Console, Listener
-from .host import LabError, cache_folder, require
+from .host import LabError, cache_folder, require, say
 from .job import Step
 
 PERFVET = "/usr/bin/perfvet"
@@ -79,13 +79,18 @@ class Guest:
         contents: userland.Files = {
             **{PurePosixPath(step.folder): None for step in steps},
             PurePosixPath(PERFVET): self.perfvet, PurePosixPath("/job.json"): job, **(files or {})}
-        session = Session(self, Console(listener, step_ended))
         with tempfile.TemporaryFile() as initramfs:
             initramfs.write(userland.initramfs(self.arch, contents))
             initramfs.flush()
-            # A file without a name cannot be left behind.
-            session.watch(self.qemu_command(Path(f"/dev/fd/{initramfs.fileno()}")),
-                          initramfs.fileno())
+            for is_first in (True, False):
+                session = Session(self, Console(listener, step_ended))
+                # A file without a name cannot be left behind.
+                session.watch(self.qemu_command(Path(f"/dev/fd/{initramfs.fileno()}")),
+                              initramfs.fileno())
+                if not (is_first and self.emulated and session.console.ran_stale_code):
+                    break
+                say("the emulator ran an int3 that the kernel had patched away, so the guest "
+                    f"starts once more; the console log is {session.save_log()}")
         return session
 
 

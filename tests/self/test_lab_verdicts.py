@@ -161,3 +161,12 @@ def test_the_full_matrix_names_every_check_that_fails(tmp_path):
                                 c=("known", "fail"))
     matrix.try_all()
     assert finding.caught_by == [Check("a"), Check("c")]
+
+
+@pytest.mark.parametrize("code, stale", [("00 00 e9 <d4> 01", True), ("00 00 cc <d4> 01", False)])
+def test_only_an_int3_that_is_not_there_is_the_emulators(code, stale):
+    console = Console()
+    for line in ("Oops: int3: 0000 [#1] SMP", "CPU: 1 PID: 19", "RIP: 0010:__schedule+0x407/0xbf0",
+                 f"Code: {code}", "Kernel panic - not syncing: Fatal exception in interrupt"):
+        console.feed(f"[    6.350554] {line}")
+    assert console.ran_stale_code == stale
