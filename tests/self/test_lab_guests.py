@@ -17,7 +17,7 @@ from support import ROOT, report, run
 LAB = ROOT / "scripts/perfvet-lab"
 EVERYWHERE = {"no-exit-record", "swap-mixes-events", "swap-disarms-exec", "group-read-hides-lost",
               "swap-loses-uprobe-hits", "swap-removes-original", "swap-trades-exec-flag",
-              "orphan-gains-time", "uprobe-waits-for-exec"}
+              "orphan-gains-time", "uprobe-waits-for-exec", "new-period-starts-late"}
 ON_TWO_CPUS = EVERYWHERE | {"swap-moves-enabled-time"}
 
 
