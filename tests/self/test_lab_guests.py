@@ -165,5 +165,6 @@ def test_bad_input_is_named_before_anything_is_built(tmp_path, arguments, code, 
 def test_a_crowded_pmu_is_a_skip_and_no_failure():
     crowd = ",".join(f"r{8:0{digits}}" for digits in range(1, 9))
     done = lab("exec", *on_debian(arch="arm64"), "--", "perfvet", "watch", "--csv", "/dev/null",
-               "-e", crowd, "--", "perfvet", "run", "counting.reads*.instructions")
-    assert "2  other users hold the PMU's counters" in done.stdout, done.stdout + done.stderr
+               "-e", crowd, "--", "perfvet", "run", "counting.reads_the_work_done.instructions")
+    assert done.returncode == 4
+    assert "1  other users hold the PMU's counters" in done.stdout, done.stdout + done.stderr
