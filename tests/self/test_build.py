@@ -8,7 +8,7 @@ from support import BUILD, PERFVET, ROOT, run
 
 
 def make(*arguments, **options):
-    return run("make", "-C", ROOT, *arguments, **options)
+    return run("make", "--no-print-directory", "-C", ROOT, *arguments, **options)
 
 
 def test_the_program_is_static():
